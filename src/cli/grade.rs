@@ -1,7 +1,7 @@
 //! `hackbuild grade`.
 
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hackbuild_engine::publish::OutputFile;
@@ -11,7 +11,10 @@ use hackbuild_project::{Reader, Usage};
 
 use super::context::{self, Context, one_round_after};
 use super::options::ExecutionArgs;
-use crate::grade::{Class, ClassPaths, Format, Grader, Table, entered_by_hand, other_student};
+use crate::grade::{
+    Class, ClassPaths, FeedbackFiles, Format, GradebookFile, Grader, PassMark, Reports, Table,
+    entered_by_hand, other_student,
+};
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style, progress_bar};
 use crate::session::{Mode, Session};
@@ -24,6 +27,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  hackbuild grade projects/04 download.zip --csv marks.csv --html marks.html\n  \
+                        hackbuild grade suite download.zip --roster export.csv --gradebook import.csv --column \"HW 4\" --feedback feedback\n  \
                         hackbuild grade suite submission --one --gradescope results.json"
 )]
 pub struct Args {
@@ -56,8 +60,32 @@ pub struct Args {
     /// Write JUnit XML, with a suite for each student
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     junit: Option<PathBuf>,
+    /// Write a copy of the roster with the marks in --column, to import into the platform
+    #[arg(long, value_name = "FILE", requires_all = ["roster", "column"], help_heading = "Reports")]
+    gradebook: Option<PathBuf>,
+    /// The roster's column for the marks
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "gradebook",
+        help_heading = "Reports"
+    )]
+    column: Option<String>,
+    /// Write a page for each student into this folder
+    #[arg(long, value_name = "DIR", help_heading = "Reports")]
+    feedback: Option<PathBuf>,
+    /// Exit with status 1 if any student has less than this share of the points
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under: Option<f64>,
     #[command(flatten)]
     how: ExecutionArgs,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    match text.strip_suffix('%').unwrap_or(text).parse() {
+        Ok(percent @ 0.0..=100.0) => Ok(percent),
+        _ => Err("it must be a number from 0 to 100"),
+    }
 }
 
 impl Args {
@@ -97,10 +125,9 @@ impl Args {
         let project = &class.snapshot.project;
         let mut settings = self.how.settings(context, TIMEOUT, Some(&project.config))?;
         settings.mode = Mode::Isolated;
-        let session = Session::new(
-            settings,
-            Reporter::new(vec![Box::new(self.grader(context, &class)?)]),
-        );
+        let pass_mark = self.fail_under.map(PassMark::new);
+        let grader = self.grader(context, &class, pass_mark.clone())?;
+        let session = Session::new(settings, Reporter::new(vec![Box::new(grader)]));
         let options = Options {
             standard: class.rules.standard,
             ..Options::new(Engine::Runner, Assertions::Optional)
@@ -116,21 +143,22 @@ impl Args {
             }
             Ok(())
         })?;
-        // A failed test is an ordinary mark, so it does not make the command fail.
-        Ok(if status == 1 { 0 } else { status })
+        // A failed test is an ordinary mark, so it does not by itself make the command fail.
+        Ok(match status {
+            0 | 1 => pass_mark
+                .is_some_and(|pass_mark| !pass_mark.is_reached())
+                .into(),
+            _ => status,
+        })
     }
 
     /// Returns the reports to write. A report is refused if it would replace an input, marks that
     /// were entered by hand, or, with `--one`, the marks of other students.
-    fn reports(
-        &self,
-        context: &Context,
-        class: &Class,
-    ) -> anyhow::Result<Vec<(Format, OutputFile)>> {
+    fn reports(&self, context: &Context, class: &Class) -> anyhow::Result<Reports> {
         for input in self.roster.iter().chain([&self.hand_ins]) {
             context.protect_input(input)?;
         }
-        let mut reports = Vec::new();
+        let mut reports = Reports::default();
         for (option, format, path) in [
             ("--csv", Format::Csv, &self.csv),
             ("--html", Format::Html, &self.html),
@@ -139,23 +167,8 @@ impl Args {
         ] {
             let Some(path) = path else { continue };
             let file = context.output_file(option, path, format.kind())?;
-            let refuse = |why: String| {
-                Usage(format!(
-                    "{option}: `{}` {why}; name another file",
-                    path.display()
-                ))
-            };
-            let owner = class
-                .hand_ins
-                .iter()
-                .find(|hand_in| hand_in.student.has_file(file.path(), &context.here));
-            if let Some(hand_in) = owner {
-                return Err(refuse(format!(
-                    "is part of the hand-in of {}",
-                    hand_in.student.name
-                ))
-                .into());
-            }
+            let refuse = |why: String| refusal(option, path, &why);
+            check_is_no_hand_in(context, class, &file).map_err(refuse)?;
             let student = &class.hand_ins[0].student;
             if self.one
                 && let Some(other) =
@@ -174,12 +187,40 @@ impl Args {
                 ))
                 .into());
             }
-            reports.push((format, file));
+            reports.files.push((format, file));
+        }
+        if let Some((path, column)) = self.gradebook.as_ref().zip(self.column.as_ref()) {
+            let file = context.output_file("--gradebook", path, GradebookFile::KIND)?;
+            check_is_no_hand_in(context, class, &file)
+                .map_err(|why| refusal("--gradebook", path, &why))?;
+            let gradebook = GradebookFile::new(class, column, file)
+                .map_err(|why| Usage(format!("--gradebook: {why}")))?;
+            reports.gradebook = Some(gradebook);
+        }
+        if let Some(folder) = &self.feedback {
+            let feedback = FeedbackFiles::new(class, &context.here.join(folder))
+                .map_err(|why| Usage(format!("--feedback: {why}")))?;
+            // With `--one .`, the hand-in is the user's own folder.
+            let is_own_folder = self.one && context.here.starts_with(&class.download_path);
+            let is_handed_in = |file: &OutputFile| file.path().starts_with(&class.download_path);
+            if !is_own_folder && feedback.files().iter().any(is_handed_in) {
+                return Err(Usage(format!(
+                    "--feedback: `{}` is inside HANDINS, where the pages would be taken for students' work; name another folder",
+                    folder.display()
+                ))
+                .into());
+            }
+            reports.feedback = Some(feedback);
         }
         Ok(reports)
     }
 
-    fn grader(&self, context: &Context, class: &Class) -> anyhow::Result<Grader> {
+    fn grader(
+        &self,
+        context: &Context,
+        class: &Class,
+        pass_mark: Option<PassMark>,
+    ) -> anyhow::Result<Grader> {
         let reports = self.reports(context, class)?;
         let mut sinks = Vec::<Box<dyn Sink>>::new();
         let mut table = None;
@@ -191,6 +232,21 @@ impl Args {
                 context.is_verbose,
             ));
         }
-        Ok(Grader::new(class, sinks, table, reports))
+        Ok(Grader::new(class, sinks, table, reports, pass_mark))
+    }
+}
+
+fn refusal(option: &str, path: &Path, why: &str) -> Usage {
+    Usage(format!(
+        "{option}: `{}` {why}; name another file",
+        path.display()
+    ))
+}
+
+fn check_is_no_hand_in(context: &Context, class: &Class, file: &OutputFile) -> Result<(), String> {
+    let mut students = class.hand_ins.iter().map(|hand_in| &hand_in.student);
+    match students.find(|student| student.has_file(file.path(), &context.here)) {
+        Some(owner) => Err(format!("is part of the hand-in of {}", owner.name)),
+        None => Ok(()),
     }
 }

@@ -17,6 +17,7 @@ use super::roster::{self, Roster, matching};
 use super::settings::{GradeSettings, Rules};
 use super::student::{self, Student};
 use super::suite::{self, Exercise};
+use super::{decision, lateness};
 use crate::detect::jobs::{ASSEMBLER, JOBS};
 use crate::plan::TestLoader;
 use crate::session::Trials;
@@ -40,6 +41,9 @@ pub struct Class {
     /// What the teacher should know about the suite and the download, apart from any one student.
     pub notes: Vec<String>,
     pub rules: Rules,
+    pub roster: Option<Arc<Roster>>,
+    /// The canonical path of the folder or archive that holds the hand-ins.
+    pub download_path: PathBuf,
 }
 
 impl Class {
@@ -83,20 +87,31 @@ impl Class {
             ));
         }
         note_loose_files(&loose, &mut students, &mut notes);
+        let roster = paths
+            .roster
+            .map(|file| read_roster(&project, file))
+            .transpose()?;
         let mut roster_names = HashSet::new();
-        if let Some(file) = paths.roster {
-            let roster = read_roster(&project, file)?;
-            matching::apply(&roster, &mut students, &loose);
-            roster_names = matching::names(&roster);
+        if let Some(roster) = &roster {
+            let unused = decision::assign_hand_ins(&settings, &mut students);
+            notes.extend(unused.into_iter().filter(|_| !paths.is_one));
+            matching::apply(roster, &mut students, &loose, settings.grade.due.is_some());
+            roster_names = matching::names(roster);
         }
         student::name_apart(&mut students);
         if paths.is_one {
-            students.retain(|student| !student.parts.is_empty());
+            students.retain(|student| !student.parts.is_empty() || !student.doubts.is_empty());
         }
-        let unknown = apply_decisions(&project, &settings, &exercises, &mut students)?;
+        let unknown = decision::apply(&project, &settings, &exercises, &mut students)?;
         if !paths.is_one {
             notes.extend(unknown);
         }
+        let has_penalty = settings.grade.late_penalty > 0.0;
+        notes.extend(lateness::decide(
+            &mut students,
+            settings.grade.due,
+            has_penalty,
+        ));
 
         if paths.skips_spec {
             let is_spec = |kind| matches!(kind, Kind::Spec | Kind::Chip);
@@ -140,6 +155,8 @@ impl Class {
             exercises,
             notes,
             rules: settings.grade,
+            roster: roster.map(Arc::new),
+            download_path,
         })
     }
 
@@ -232,64 +249,6 @@ fn add_placeholders(project: &mut Project, wants_spec: bool) {
             project.add_frontend(Frontend::placeholder(job.name, &config));
         }
     }
-}
-
-/// Gives each student the teacher's decision about them. Returns a note for each decision that is
-/// about no student of the class.
-fn apply_decisions(
-    project: &Project,
-    settings: &GradeSettings,
-    exercises: &[Exercise],
-    students: &mut [Student],
-) -> Result<Vec<String>, Usage> {
-    let mut notes = Vec::new();
-    let mut decided = HashSet::new();
-    for (key, decision) in &settings.student {
-        let name = key.get_ref();
-        let refuse = |why: &str| {
-            project
-                .config
-                .refuse(key.span().start, &format!("[student.{name:?}]: {why}"))
-        };
-        let entries = decision
-            .points
-            .iter()
-            .map(|(test, &points)| (test.as_str(), points));
-        let points = suite::points_by_test(entries, exercises).map_err(|(_, why)| refuse(&why))?;
-        let is_loaded = |file: &str| {
-            let stem = file
-                .rsplit_once('.')
-                .map_or(file, |(stem, _)| stem)
-                .to_lowercase();
-            exercises
-                .iter()
-                .any(|exercise| exercise.programs.contains(&stem))
-        };
-        if let Some(file) = decision.files.keys().find(|file| !is_loaded(file)) {
-            return Err(refuse(&format!("no test of the suite loads `{file}`")));
-        }
-        let is_meant =
-            |student: &Student| student.name == *name || student.id.as_ref() == Some(name);
-        let meant: Vec<_> = (0..students.len())
-            .filter(|&index| is_meant(&students[index]))
-            .collect();
-        match meant[..] {
-            [] => notes.push(format!(
-                "[student.{name:?}] is not used, because no student has that name or id"
-            )),
-            [index] if decided.insert(index) => {
-                let student = &mut students[index];
-                student.decision = decision.clone();
-                student.given_points = points;
-                if decision.locates_work() {
-                    student.notes.append(&mut student.doubts);
-                }
-            }
-            [_] => return Err(refuse("another table is about the same student")),
-            _ => return Err(refuse("several students have that name or id")),
-        }
-    }
-    Ok(notes)
 }
 
 /// Returns the canonical path of an argument, and what is at that path.

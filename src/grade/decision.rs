@@ -1,18 +1,24 @@
 //! A `[student."NAME"]` table, in which the teacher settles what hackbuild could not tell, and the
 //! lines that a report proposes for such a table.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use hackbuild_project::frontend::{FrontendConfig, leads_out};
+use hackbuild_project::{Project, Usage};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use super::settings::GradeSettings;
+use super::student::Student;
+use super::suite::{self, Exercise};
 use crate::detect::jobs::TRANSLATOR;
 
 /// Every path in a decision is from the top of the hand-in.
 #[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct Decision {
+    /// The platform's number for the hand-in that is this student's, or that hand-in's name.
+    pub hand_in: Option<String>,
     /// The part of the hand-in to grade.
     pub folder: Option<String>,
     /// The student's file for each program, by the name under which the suite loads the program.
@@ -134,6 +140,86 @@ impl Decision {
         }
         text
     }
+}
+
+/// Tells each hand-in that a table names as its `hand-in` whose it is, so that it matches that
+/// student's row of the roster. Returns a note for each `hand-in` that names no single hand-in.
+pub fn assign_hand_ins(settings: &GradeSettings, students: &mut [Student]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (key, decision) in &settings.student {
+        let (owner, Some(hand_in)) = (key.get_ref(), &decision.hand_in) else {
+            continue;
+        };
+        let is_meant = |student: &&mut Student| {
+            student.name == *hand_in || student.number.as_ref() == Some(hand_in)
+        };
+        let mut meant = students.iter_mut().filter(is_meant);
+        match (meant.next(), meant.next()) {
+            (Some(student), None) => student.known_as = Some(owner.clone()),
+            _ => notes.push(format!(
+                "`hand-in` of [student.{owner:?}] is not used, because no single hand-in has that name or number"
+            )),
+        }
+    }
+    notes
+}
+
+/// Gives each student the teacher's decision about them. Returns a note for each decision that is
+/// about no student of the class.
+pub fn apply(
+    project: &Project,
+    settings: &GradeSettings,
+    exercises: &[Exercise],
+    students: &mut [Student],
+) -> Result<Vec<String>, Usage> {
+    let mut notes = Vec::new();
+    let mut decided = HashSet::new();
+    for (key, decision) in &settings.student {
+        let name = key.get_ref();
+        let refuse = |why: &str| {
+            project
+                .config
+                .refuse(key.span().start, &format!("[student.{name:?}]: {why}"))
+        };
+        let entries = decision
+            .points
+            .iter()
+            .map(|(test, &points)| (test.as_str(), points));
+        let points = suite::points_by_test(entries, exercises).map_err(|(_, why)| refuse(&why))?;
+        let is_loaded = |file: &str| {
+            let stem = file
+                .rsplit_once('.')
+                .map_or(file, |(stem, _)| stem)
+                .to_lowercase();
+            exercises
+                .iter()
+                .any(|exercise| exercise.programs.contains(&stem))
+        };
+        if let Some(file) = decision.files.keys().find(|file| !is_loaded(file)) {
+            return Err(refuse(&format!("no test of the suite loads `{file}`")));
+        }
+        let is_meant =
+            |student: &Student| student.name == *name || student.id.as_ref() == Some(name);
+        let meant: Vec<_> = (0..students.len())
+            .filter(|&index| is_meant(&students[index]))
+            .collect();
+        match meant[..] {
+            [] => notes.push(format!(
+                "[student.{name:?}] is not used, because no student has that name or id"
+            )),
+            [index] if decided.insert(index) => {
+                let student = &mut students[index];
+                student.decision = decision.clone();
+                student.given_points = points;
+                if decision.locates_work() {
+                    student.notes.append(&mut student.doubts);
+                }
+            }
+            [_] => return Err(refuse("another table is about the same student")),
+            _ => return Err(refuse("several students have that name or id")),
+        }
+    }
+    Ok(notes)
 }
 
 /// Returns `name` as a TOML key. Unlike a value, a key cannot be a string of several lines.

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::io;
-
-use hackbuild_engine::publish::OutputFile;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::class::Class;
 use super::marks::Marks;
-use super::reports::{Format, Table};
+use super::reports::{Format, Reports, Table};
 use crate::report::{Decided, Event, Junit, Sink};
 
 /// Passes each event on with its student and its points, and writes the reports before the summary.
@@ -17,7 +17,43 @@ pub struct Grader {
     positions: HashMap<String, usize>,
     sinks: Vec<Box<dyn Sink>>,
     table: Option<Table>,
-    reports: Vec<(Format, OutputFile)>,
+    reports: Reports,
+    pass_mark: Option<PassMark>,
+}
+
+/// `--fail-under`.
+#[derive(Clone)]
+pub struct PassMark {
+    percent: f64,
+    is_reached: Arc<AtomicBool>,
+}
+
+impl PassMark {
+    pub fn new(percent: f64) -> Self {
+        Self {
+            percent,
+            is_reached: Arc::default(),
+        }
+    }
+
+    /// Whether the grading has ended, and every student has at least this share of the points.
+    pub fn is_reached(&self) -> bool {
+        self.is_reached.load(Ordering::Relaxed)
+    }
+
+    /// Records whether the mark is reached. Returns a sentence if it is not.
+    fn check(&self, marks: &Marks) -> Option<String> {
+        let count = marks.count_under(self.percent);
+        self.is_reached.store(count == 0, Ordering::Relaxed);
+        if count == 0 {
+            return None;
+        }
+        Some(format!(
+            "--fail-under: students with less than {}%, or with no mark yet: {count} of {}",
+            self.percent,
+            marks.rows().len()
+        ))
+    }
 }
 
 impl Grader {
@@ -25,9 +61,11 @@ impl Grader {
         class: &Class,
         mut sinks: Vec<Box<dyn Sink>>,
         table: Option<Table>,
-        reports: Vec<(Format, OutputFile)>,
+        reports: Reports,
+        pass_mark: Option<PassMark>,
     ) -> Self {
         for (_, file) in reports
+            .files
             .iter()
             .filter(|(format, _)| *format == Format::Junit)
         {
@@ -46,12 +84,13 @@ impl Grader {
             sinks,
             table,
             reports,
+            pass_mark,
         }
     }
 
     fn take(&mut self, event: &Event) -> io::Result<()> {
         match *event {
-            Event::Summary(summary) if !summary.interrupted => self.write_reports()?,
+            Event::Summary(summary) if !summary.interrupted => self.finish()?,
             Event::Verdict(decided) => {
                 let position = self.positions[decided.test];
                 let described = &self.marks.record(position, decided.described);
@@ -118,11 +157,22 @@ impl Grader {
             .try_for_each(|sink| sink.show(&events))
     }
 
-    fn write_reports(&self) -> io::Result<()> {
-        for (format, file) in &self.reports {
-            if let Some(content) = format.render(&self.marks)? {
-                file.write(&content)?;
-            }
+    /// Writes the reports, and shows what there is to say about them.
+    fn finish(&mut self) -> io::Result<()> {
+        let mut notes = self.reports.write(&self.marks)?;
+        notes.extend(
+            self.pass_mark
+                .as_ref()
+                .and_then(|pass_mark| pass_mark.check(&self.marks)),
+        );
+        for message in &notes {
+            let event = [Event::Note { message }];
+            self.sinks
+                .iter_mut()
+                .try_for_each(|sink| sink.show(&event))?;
+        }
+        if let Some(table) = &mut self.table {
+            table.closing_notes = notes;
         }
         Ok(())
     }

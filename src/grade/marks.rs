@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::Verdict;
 
 use super::class::Class;
 use super::decision::{Decision, Remedy};
 use super::hand_in::HandIn;
 use super::refusal::Reason;
+use super::student::Student;
 use crate::report::{Annotation, DescribedResult, Details, ErrorCause};
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
@@ -21,14 +23,18 @@ pub struct Marks {
     cells: Vec<Cell>,
     /// Notes on the suite and the download that concern no single student.
     pub(super) notes: Vec<String>,
+    /// The share of the points that a late hand-in loses.
+    pub(super) late_penalty: f64,
 }
 
 pub(super) struct Column {
     id: String,
     pub name: String,
     /// The path of the test's file in the suite.
-    file: String,
+    pub file: String,
     pub points: f64,
+    /// Whether students are not shown the details of this test.
+    pub is_hidden: bool,
     rows: Option<usize>,
     has_frontend: bool,
 }
@@ -40,14 +46,16 @@ pub(super) struct Cell {
     /// `None` if the test could not be graded, and needs the teacher's review.
     pub points: Option<f64>,
     pub message: String,
-    /// The details of the result, as the terminal would show them.
-    pub report: String,
-    /// How the program was chosen, if there was a choice.
+    /// What went wrong, in words that are the same for all students who fail in the same way.
+    pub symptom: String,
+    /// The message and the details of the result, as the terminal would show them.
+    pub cause: String,
+    /// How the program was chosen, if there was a choice. A remark can name other students.
     pub remarks: Vec<String>,
     /// What the teacher could decide, if the test needs review.
     remedy: Option<Remedy>,
     /// Whether the points are the teacher's own mark.
-    is_given: bool,
+    pub is_given: bool,
     pub steps: Option<u64>,
     pub words: Option<usize>,
 }
@@ -67,14 +75,21 @@ pub(super) enum Status {
 pub(super) struct Row<'a> {
     pub name: &'a str,
     pub id: Option<&'a str>,
-    pub is_late: bool,
+    pub is_late: Option<bool>,
+    /// The share of the points that this student loses for being late.
+    pub penalty_share: f64,
     pub cells: &'a [Cell],
-    hand_in: &'a HandIn,
+    pub student: &'a Student,
 }
 
 /// Four decimals are kept, so that a total is the sum of the numbers that the reports show.
 fn rounded(points: f64) -> f64 {
     (points * 1e4).round() / 1e4
+}
+
+/// Returns points as people are shown them, with at most two decimals.
+pub(super) fn shown(points: f64) -> String {
+    ((points * 100.0).round() / 100.0).to_string()
 }
 
 /// What Python, Node.js, Ruby, Perl, Go, Java and the C compilers print if a package is absent.
@@ -121,6 +136,15 @@ impl Cell {
         }
     }
 
+    /// Returns the cause, followed by the remarks. This is for the teacher.
+    pub fn report(&self) -> String {
+        let remarks = self
+            .remarks
+            .iter()
+            .map(|remark| format!("  {}\n", printable(remark)));
+        [self.cause.clone()].into_iter().chain(remarks).collect()
+    }
+
     /// Returns one word for the result: `review`, the reason of an error, or the verdict.
     pub fn word(&self) -> &'static str {
         match (self.status(), self.reason) {
@@ -132,8 +156,8 @@ impl Cell {
 }
 
 impl<'a> Row<'a> {
-    /// Returns the student's points, or `None` if any test needs review.
-    pub fn total(&self) -> Option<f64> {
+    /// Returns the sum of the tests' points, or `None` if any test needs review.
+    pub fn earned(&self) -> Option<f64> {
         self.cells
             .iter()
             .map(|cell| cell.points)
@@ -141,10 +165,19 @@ impl<'a> Row<'a> {
             .map(rounded)
     }
 
+    /// Returns the points that the student loses for being late.
+    pub fn penalty(&self) -> Option<f64> {
+        Some(rounded(self.earned()? * self.penalty_share))
+    }
+
+    /// Returns the student's mark, or `None` if any test needs review.
+    pub fn total(&self) -> Option<f64> {
+        Some(rounded(self.earned()? - self.penalty()?))
+    }
+
     /// Returns the total, or the word `review`.
     pub fn total_as_text(&self) -> String {
-        self.total()
-            .map_or(Status::Review.name().into(), |points| points.to_string())
+        self.total().map_or(Status::Review.name().into(), shown)
     }
 
     pub fn status(&self) -> Status {
@@ -164,17 +197,25 @@ impl<'a> Row<'a> {
     /// Returns what the teacher should look at: why a test needs review, and each choice that was
     /// made.
     pub fn notes(&self) -> Vec<&'a str> {
-        let student = &self.hand_in.student;
-        let of_cells = self.cells.iter().flat_map(|cell| {
-            // A program that ran and failed needs review only because of a remark or a doubt, which
-            // is listed anyway.
-            let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
-            cell.remarks.iter().chain(if is_explained {
-                None
-            } else {
-                Some(&cell.message)
-            })
-        });
+        self.notes_on(|_| true)
+    }
+
+    /// Returns the notes on the whole hand-in, and on the tests whose index `is_wanted` accepts.
+    pub fn notes_on(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<&'a str> {
+        let student = self.student;
+        let cells = self.cells.iter().enumerate();
+        let of_cells = cells
+            .filter(|(index, _)| is_wanted(*index))
+            .flat_map(|(_, cell)| {
+                // A program that ran and failed needs review only because of a remark or a doubt, which
+                // is listed anyway.
+                let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
+                cell.remarks.iter().chain(if is_explained {
+                    None
+                } else {
+                    Some(&cell.message)
+                })
+            });
         let mut notes = Vec::new();
         for note in student.notes.iter().chain(&student.doubts).chain(of_cells) {
             if !note.is_empty() && !notes.contains(&note.as_str()) {
@@ -244,6 +285,7 @@ impl Marks {
                 name: exercise.name().into(),
                 file: exercise.file().into(),
                 points: exercise.points,
+                is_hidden: exercise.is_hidden,
                 rows: exercise.rows,
                 has_frontend: exercise.has_frontend(),
             });
@@ -253,7 +295,8 @@ impl Marks {
             reason: None,
             points: None,
             message: String::new(),
-            report: String::new(),
+            symptom: String::new(),
+            cause: String::new(),
             remarks: Vec::new(),
             remedy: None,
             is_given: false,
@@ -266,6 +309,7 @@ impl Marks {
             columns,
             cells,
             notes: class.notes.clone(),
+            late_penalty: class.rules.late_penalty,
         }
     }
 
@@ -337,9 +381,11 @@ impl Marks {
             problem.diagnostic.source_line.clear();
             problem.diagnostic.fix = None;
         }
+        let cause = Details::default().whole(&described);
         described.notes.extend(findings.remarks.iter().cloned());
-        let report = Details::default().plain(&described);
-        let lines = report
+        let own_folder = format!("{}/", hand_in.student.name);
+        let symptom = described.symptom().replace(&own_folder, "");
+        let lines = cause
             .lines()
             .take(REPORT_LINES)
             .map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
@@ -352,7 +398,8 @@ impl Marks {
                 .remedy
                 .filter(|_| points.is_none() && is_about_choice),
             message: described.in_brief().into(),
-            report: lines.flat_map(|line| [line, "\n"]).collect(),
+            symptom,
+            cause: lines.flat_map(|line| [line, "\n"]).collect(),
             remarks: findings.remarks,
             steps: described.steps,
             words: described.words,
@@ -384,7 +431,10 @@ impl Marks {
 
         let fields = &mut annotation.fields;
         fields.extend(student.id.as_deref().map(|id| ("id", id.into())));
-        fields.push(("late", student.is_late().into()));
+        fields.extend(student.is_late.map(|is_late| ("late", is_late.into())));
+        if student.is_late == Some(true) && self.late_penalty > 0.0 {
+            fields.push(("late_penalty", self.late_penalty.into()));
+        }
         fields.push(("status", cell.status().name().into()));
         fields.extend(cell.points.map(|points| ("points", points.into())));
         fields.push(("out_of", column.points.into()));
@@ -394,7 +444,7 @@ impl Marks {
         // The status is final in the student's last verdict, which overrides the earlier ones.
         let properties = &mut annotation.group_properties;
         properties.extend(student.id.clone().map(|id| ("id", id)));
-        properties.push(("late", student.is_late().to_string()));
+        properties.extend(student.is_late.map(|is_late| ("late", is_late.to_string())));
         if let Some(row) = self.rows().nth(position / self.columns.len()) {
             properties.push(("status", row.status().name().into()));
         }
@@ -410,9 +460,14 @@ impl Marks {
                 Row {
                     name: &student.name,
                     id: student.id.as_deref(),
-                    is_late: student.is_late(),
+                    is_late: student.is_late,
+                    penalty_share: if student.is_late == Some(true) {
+                        self.late_penalty
+                    } else {
+                        0.0
+                    },
                     cells,
-                    hand_in,
+                    student,
                 }
             })
     }
@@ -443,6 +498,13 @@ impl Marks {
         }
     }
 
+    /// Returns how many students have less than `percent` of the points, or have no mark yet.
+    pub(super) fn count_under(&self, percent: f64) -> usize {
+        let needed = rounded(self.out_of() * percent / 100.0);
+        let is_under = |row: &Row| row.total().is_none_or(|total| total < needed);
+        self.rows().filter(is_under).count()
+    }
+
     /// Returns the tables that would settle each review, for the teacher to check and to paste into
     /// the suite's `hackbuild.toml`. The text is empty if no student needs review.
     pub(super) fn proposed_decisions(&self) -> String {
@@ -460,7 +522,7 @@ impl Marks {
                 decision.points = [("**".into(), 0.0)].into();
             }
             let mut table = decision.to_toml(row.name);
-            if row.hand_in.student.decision.locates_work() {
+            if row.student.decision.locates_work() {
                 table.insert_str(
                     0,
                     "# This student has a table already. Correct that table, or replace it.\n",
@@ -499,6 +561,7 @@ mod tests {
                 name,
                 file,
                 points: 2.0,
+                is_hidden: false,
                 rows: None,
                 has_frontend,
             }

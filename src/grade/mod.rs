@@ -9,10 +9,10 @@
 //! 1. [`suite`] finds the teacher's tests, and gives each its points. A fault that would fail every
 //!    student stops the grading here.
 //! 2. [`download`] lists the entries of the zip and groups them by their top-level names, which may
-//!    follow the scheme of the course platform Canvas or Moodle. The result is a
+//!    follow the scheme of a course platform such as Canvas. The result is a
 //!    [`student::Student`] for each hand-in. Nothing is unpacked onto the disk.
 //! 3. If there is a roster, [`roster`] matches the hand-ins with the expected students, and adds a
-//!    student without a hand-in for each row that is left.
+//!    student without a hand-in for each row that is left. [`lateness`] decides who was late.
 //! 4. [`class`] makes one test for each pair of a student and a test of the suite. `cli/grade.rs`
 //!    runs these tests in one ordinary round, on the runner. The class supplies the plan's
 //!    `TestLoader`, which is what reads a test's files when the round reaches that test. With
@@ -44,6 +44,7 @@ mod decision;
 mod download;
 mod grader;
 mod hand_in;
+mod lateness;
 mod marks;
 mod refusal;
 mod reports;
@@ -55,5 +56,7 @@ mod suite;
 mod tests;
 
 pub use class::{Class, ClassPaths};
-pub use grader::Grader;
-pub use reports::{Format, Table, entered_by_hand, other_student};
+pub use grader::{Grader, PassMark};
+pub use reports::{
+    FeedbackFiles, Format, GradebookFile, Reports, Table, entered_by_hand, other_student,
+};

@@ -3,10 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
 use crate::grade::decision::Decision;
 use crate::grade::download::archive::Member;
 use crate::grade::download::stored::StoredFile;
 use crate::grade::download::{Part, Place};
+use crate::grade::lateness::Arrival;
 
 pub struct Student {
     /// The name in reports. It is unique in the class once [`name_apart`] has run.
@@ -15,7 +19,16 @@ pub struct Student {
     pub id: Option<String>,
     /// The course platform's number for the student.
     pub number: Option<String>,
+    /// An id or an address that identifies the student better than the name does.
+    pub known_as: Option<String>,
+    /// The number by which Moodle assigns a feedback file to this student.
+    pub moodle_participant: Option<String>,
+    /// The index of the student's row in the roster.
+    pub roster_row: Option<usize>,
     pub standing: Standing,
+    pub arrival: Arrival,
+    /// `None` if it is not known whether the hand-in was late.
+    pub is_late: Option<bool>,
     pub parts: Vec<Part>,
     /// What the teacher should know about this row.
     pub notes: Vec<String>,
@@ -45,7 +58,12 @@ impl Student {
             name: name.into(),
             id: number.map(str::to_owned),
             number: number.map(str::to_owned),
+            known_as: None,
+            moodle_participant: None,
+            roster_row: None,
             standing: Standing::Known,
+            arrival: Arrival::Unknown,
+            is_late: None,
             parts: Vec::new(),
             notes: Vec::new(),
             doubts: Vec::new(),
@@ -64,13 +82,6 @@ impl Student {
             Place::Listed(_) => false,
         };
         self.parts.iter().any(holds_it) && path.exists()
-    }
-
-    /// Whether the course platform marked any part of the hand-in as late, unless the teacher has
-    /// decided otherwise.
-    pub fn is_late(&self) -> bool {
-        let is_marked = self.parts.iter().any(|part| part.attempt.is_late);
-        self.decision.late.unwrap_or(is_marked)
     }
 }
 
@@ -105,5 +116,11 @@ pub fn name_apart(students: &mut [Student]) {
             .find(|name| taken.insert(name.clone()))
             .expect("the names never run out");
     }
-    students.sort_by_cached_key(|student| (student.name.to_lowercase(), student.name.clone()));
+    students.sort_by_cached_key(|student| {
+        let letters = student.name.nfd().filter(|&c| !is_combining_mark(c));
+        (
+            String::from_iter(letters).to_lowercase(),
+            student.name.clone(),
+        )
+    });
 }

@@ -36,6 +36,9 @@ pub struct DescribedResult {
     pub words: Option<usize>,
     /// How many rows of a script's output were right.
     pub right_rows: Option<usize>,
+    /// What went wrong, if the message has words that depend on how the program is written. See
+    /// [`Self::symptom`].
+    pub symptom: Option<String>,
 }
 
 /// A step that wrote a wrong cell, as JSON reports have it.
@@ -103,6 +106,7 @@ impl DescribedResult {
             reason: None,
             words: None,
             right_rows: None,
+            symptom: None,
         }
     }
 
@@ -139,6 +143,16 @@ impl DescribedResult {
                 &first.diagnostic.message
             }
             _ => &self.message,
+        }
+    }
+
+    /// Returns what went wrong, without the program's own names and line numbers. Two programs
+    /// that fail a test in the same way have the same symptom.
+    pub fn symptom(&self) -> &str {
+        match (&self.symptom, self.problems.first()) {
+            (Some(symptom), _) => symptom,
+            (None, Some(first)) if first.is_error() => &first.diagnostic.message,
+            (None, _) => &self.message,
         }
     }
 

@@ -69,6 +69,7 @@ pub struct Limits {
     pub bytes: usize,
 }
 
+#[derive(Clone)]
 pub enum Member {
     File(StoredFile),
     Folder,

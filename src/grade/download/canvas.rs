@@ -6,17 +6,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::grade::download::Item;
 use crate::grade::download::archive::is_archive;
-use crate::grade::download::label::{Label, Platform, Repeat, split_repeat};
-
-/// A file or folder at the top of a download.
-pub struct Item<'a> {
-    pub name: &'a str,
-    pub is_folder: bool,
-    pub label: Label<'a>,
-    /// Set if the item got a row of its own although it may be only a part of a student's hand-in.
-    pub doubt: Option<String>,
-}
+use crate::grade::download::label::{ANONYMOUS_PREFIX, Label, Platform, Repeat, split_repeat};
 
 impl Item<'_> {
     fn upload(&self) -> u64 {
@@ -78,6 +70,10 @@ pub fn verify(items: &mut [Item]) {
         .any(|group| !may_be_several(group) && group.iter().any(has_trait_of_canvas));
 
     for ((student, user), mut group) in groups {
+        // A teacher's own names do not look like those of anonymous grading.
+        if student.strip_prefix(ANONYMOUS_PREFIX) == Some(user) {
+            continue;
+        }
         // Canvas gives each student a number of their own, and it makes no folders.
         let has_shared_number = names_by_user[user].len() > 1;
         let is_like_a_code = student.contains(|c: char| c.is_ascii_digit());

@@ -1,7 +1,10 @@
 //! Sorts what a teacher downloaded from a course platform into one hand-in for each student.
 
 pub mod archive;
+mod blackboard;
+mod brightspace;
 mod canvas;
+mod gradescope;
 pub mod label;
 pub mod stored;
 
@@ -12,10 +15,10 @@ use std::path::{Path, PathBuf};
 use hackbuild_project::{Entry, Reader};
 
 use self::archive::{Format, Limits, Member};
-use self::canvas::Item;
 pub use self::label::Attempt;
 use self::label::{Label, Platform, follows_a_platform};
 use self::stored::{StoredFile, is_clutter, name_as_text};
+use super::lateness::Arrival;
 use super::student::Student;
 
 /// The limits for an archive that holds the whole class.
@@ -34,6 +37,7 @@ pub struct Part {
     pub place: Place,
 }
 
+#[derive(Clone)]
 pub enum Place {
     /// The canonical path of a folder.
     Folder(PathBuf),
@@ -48,9 +52,20 @@ pub struct SplitDownload {
     pub loose: Vec<String>,
 }
 
-/// The contents of the download, grouped by top-level name. A key is that name and whether it is a
-/// folder. Its value lists the entries under that name, each with its path relative to the name.
-type TopLevel = BTreeMap<(String, bool), Vec<(String, Place)>>;
+/// The entries under one name at the top of the download, each with its path below that name.
+type Contents = Vec<(String, Place)>;
+
+/// The contents of the download. A key is a name at its top, and whether that name is a folder's.
+type TopLevel = BTreeMap<(String, bool), Contents>;
+
+/// A file or folder at the top of a download.
+struct Item<'a> {
+    name: &'a str,
+    is_folder: bool,
+    label: Label<'a>,
+    /// Set if the item got a row of its own although it may be only a part of a student's hand-in.
+    doubt: Option<String>,
+}
 
 /// Takes the folder or file at `path` as the only hand-in.
 pub fn one(reader: &Reader, path: &Path) -> SplitDownload {
@@ -67,23 +82,18 @@ pub fn one(reader: &Reader, path: &Path) -> SplitDownload {
         name: origin.clone(),
         attempt: Attempt::default(),
     });
-    let mut items = [Item {
+    let item = Item {
         name: &origin,
         is_folder,
         label,
         doubt: None,
-    }];
-    canvas::verify(&mut items);
-    let [Item { label, .. }] = items;
-    let mut student = Student::new(label.student, label.number());
-    student.parts.push(Part {
-        origin: origin.clone(),
-        name: label.name,
-        attempt: label.attempt,
-        place,
-    });
+    };
+    let mut students = sort_into_students(vec![item], vec![vec![(String::new(), place)]]);
+    if let Some(arrival) = gradescope::arrival_in_autograder(reader, path) {
+        students[0].arrival = arrival;
+    }
     SplitDownload {
-        students: vec![student],
+        students,
         loose: Vec::new(),
     }
 }
@@ -91,16 +101,17 @@ pub fn one(reader: &Reader, path: &Path) -> SplitDownload {
 /// Finds each student's hand-in in the folder or archive at `path`. Nothing is taken from `suite`,
 /// which may lie in it.
 pub fn all(reader: &Reader, path: &Path, suite: &Path) -> io::Result<SplitDownload> {
-    let top_level = if is_folder(reader, path) {
+    let mut top_level = if is_folder(reader, path) {
         top_level_of_folder(reader, path, suite)?
     } else {
         top_level_of_archive(reader, path)?
     };
-    let (names, places): (Vec<_>, Vec<_>) = top_level.into_iter().unzip();
+    let mut students = gradescope::take_students(&mut top_level)?;
+    let (names, all_contents): (Vec<_>, Vec<_>) = top_level.into_iter().unzip();
     let mut loose = Vec::new();
     let mut items = Vec::new();
     let mut contents = Vec::new();
-    for ((name, is_folder), places) in names.iter().zip(places) {
+    for ((name, is_folder), places) in names.iter().zip(all_contents) {
         match Label::of(name, *is_folder) {
             Some(label) => {
                 items.push(Item {
@@ -114,9 +125,42 @@ pub fn all(reader: &Reader, path: &Path, suite: &Path) -> io::Result<SplitDownlo
             None => loose.push(name.clone()),
         }
     }
-    canvas::verify(&mut items);
+    let is_brightspace = |item: &Item| matches!(item.label.platform, Platform::Brightspace { .. });
+    if items.iter().any(is_brightspace) {
+        // Brightspace adds this list of the hand-ins.
+        loose.retain(|name| name != "index.html");
+    }
+    students.extend(sort_into_students(items, contents));
+    Ok(SplitDownload { students, loose })
+}
 
-    let mut students = BTreeMap::new();
+/// Puts each item, with the contents at the same index, into its student's hand-in.
+fn sort_into_students(mut items: Vec<Item>, contents: Vec<Contents>) -> Vec<Student> {
+    canvas::verify(&mut items);
+    blackboard::find_logins(&mut items, &contents);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (item, contents) in items.into_iter().zip(contents) {
+        let key = (item.label.student, item.label.number());
+        groups.entry(key).or_default().push((item, contents));
+    }
+    groups.into_values().map(student_of).collect()
+}
+
+/// Makes a student from all the items with one name and number.
+fn student_of(items: Vec<(Item, Contents)>) -> Student {
+    let first = &items[0].0.label;
+    let mut student = Student::new(first.student, first.number());
+    if let Platform::Moodle { participant } = first.platform {
+        student.moodle_participant = Some(participant.into());
+    }
+    // An attempt whose date cannot be read may be the latest, so then no date decides anything.
+    let has_dates = items
+        .iter()
+        .all(|(item, _)| item.label.attempt.date.is_some());
+    let (receipts, uploads): (Vec<_>, Vec<_>) = items
+        .into_iter()
+        .partition(|(item, _)| blackboard::is_receipt(item));
+
     for (
         Item {
             name: origin,
@@ -124,28 +168,46 @@ pub fn all(reader: &Reader, path: &Path, suite: &Path) -> io::Result<SplitDownlo
             doubt,
             ..
         },
-        places,
-    ) in items.into_iter().zip(contents)
+        contents,
+    ) in uploads
     {
-        let key = (label.student, label.number());
-        let student = students
-            .entry(key)
-            .or_insert_with(|| Student::new(key.0, key.1));
+        let attempt = Attempt {
+            date: label.attempt.date.filter(|_| has_dates),
+            ..label.attempt
+        };
+        let arrival = match (label.platform, attempt.date) {
+            (Platform::Canvas { .. }, _) => Arrival::Marked {
+                is_late: attempt.is_late,
+            },
+            (_, Some(date)) => Arrival::AtLocal(date),
+            (_, None) => Arrival::Unknown,
+        };
+        student.arrival = student.arrival.max(arrival);
         student.doubts.extend(doubt);
-        for (below, place) in places {
-            let name = [&*label.name, &below].join("/").trim_matches('/').into();
+        for (below, place) in contents {
             student.parts.push(Part {
                 origin: origin.into(),
-                name,
-                attempt: label.attempt,
+                name: [&*label.name, &below].join("/").trim_matches('/').into(),
+                attempt,
                 place,
             });
         }
     }
-    Ok(SplitDownload {
-        students: students.into_values().collect(),
-        loose,
-    })
+    let latest_upload = student.parts.iter().map(|part| part.attempt).max();
+    for (receipt, _) in receipts {
+        if Some(receipt.label.attempt) > latest_upload {
+            student.doubts.push(format!(
+                "the latest attempt has no file, so the work may be text in {}",
+                receipt.name
+            ));
+        }
+    }
+    student
+}
+
+/// Whether a name inside a folder shows that the folder holds a whole download.
+fn is_at_top_of_download(name: &str) -> bool {
+    follows_a_platform(name) || name == gradescope::METADATA
 }
 
 fn is_folder(reader: &Reader, path: &Path) -> bool {
@@ -176,7 +238,7 @@ fn top_level_of_folder(reader: &Reader, folder: &Path, suite: &Path) -> io::Resu
     if let [(name, path, Entry::Folder)] = &entries[..]
         && !follows_a_platform(name)
         && let Ok(inner) = list_folder(reader, path)
-        && inner.iter().any(|(name, ..)| follows_a_platform(name))
+        && inner.iter().any(|(name, ..)| is_at_top_of_download(name))
     {
         return top_level_of_folder(reader, path, suite);
     }
@@ -248,7 +310,7 @@ fn wrapping_folder<'a>(entries: &'a [(String, Member)], archive_stem: &str) -> O
         if names.next() != Some(folder) {
             return None;
         }
-        holds_a_platforms_names |= names.next().is_some_and(follows_a_platform);
+        holds_a_platforms_names |= names.next().is_some_and(is_at_top_of_download);
     }
     let is_wrapper =
         !follows_a_platform(folder) && (folder == archive_stem || holds_a_platforms_names);

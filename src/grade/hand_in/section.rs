@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::choice::is_course_folder;
 use super::files::File;
 use crate::grade::download::archive;
-use crate::grade::download::label::Label;
+use crate::grade::download::label::{Label, Platform};
 use crate::grade::roster::letters;
 use crate::grade::student::{Standing, Student};
 
@@ -32,7 +32,7 @@ pub fn members(
             None => (path, false),
         };
         if let Some(label) = Label::of(name, is_folder)
-            && label.number().is_some()
+            && label.platform != Platform::None
         {
             platform_students.insert(label.student);
         }

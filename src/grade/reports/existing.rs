@@ -3,7 +3,6 @@
 
 use std::io;
 
-use hackbuild_engine::files::if_present;
 use hackbuild_engine::publish::OutputFile;
 use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
@@ -19,10 +18,9 @@ pub fn other_student(
     name: &str,
     id: Option<&str>,
 ) -> io::Result<Option<String>> {
-    if !file.path().is_file() || file.path().starts_with("/dev") {
+    let Some(bytes) = file.existing()? else {
         return Ok(None);
-    }
-    let bytes = if_present(fs_err::read(file.path()))?.unwrap_or_default();
+    };
     let text = decode(&bytes);
     let (students, name, id) = match format {
         Format::Csv => (in_csv(&text)?, as_text(name), id.map(as_text)),
@@ -51,16 +49,17 @@ pub fn other_student(
 
 /// Describes something in the existing CSV report `file` that hackbuild cannot have written.
 pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
-    if !file.path().is_file() || file.path().starts_with("/dev") {
+    let Some(bytes) = file.existing()? else {
         return Ok(None);
-    }
-    let bytes = if_present(fs_err::read(file.path()))?.unwrap_or_default();
+    };
     let text = decode(&bytes);
     let mut reader = csv_reader(&text);
     let headings = reader.headers()?.clone();
     // The name of a test contains the name of its file, and therefore a dot.
     let is_test = |heading: &str| heading.contains('.');
-    let own = ["", "student", "points", "out_of", "id", "late", "status"];
+    let own = [
+        "", "student", "points", "out_of", "id", "late", "status", "penalty",
+    ];
     if let Some(heading) = headings
         .iter()
         .find(|heading| !own.contains(heading) && !is_test(heading))
@@ -70,6 +69,7 @@ pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
     let Some(status_column) = headings.iter().position(|heading| heading == "status") else {
         return Ok(None);
     };
+    let penalty_column = headings.iter().position(|heading| heading == "penalty");
     let number = |cell: &str| cell.replace(',', ".").parse::<f64>().ok();
     for record in reader.records() {
         let record = record?;
@@ -79,9 +79,10 @@ pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
             .zip(&record)
             .filter(|(heading, _)| is_test(heading));
         let sum: Option<f64> = tests.map(|(_, cell)| number(cell)).sum();
+        let penalty = penalty_column.and_then(|column| number(record.get(column)?));
         let is_as_written = match (number(total), sum) {
             _ if record.get(status_column) == Some("review") => total.is_empty() && sum.is_none(),
-            (Some(total), Some(sum)) => (total - sum).abs() < 0.001,
+            (Some(total), Some(sum)) => (total + penalty.unwrap_or(0.0) - sum).abs() < 0.001,
             _ => total.is_empty(),
         };
         if !is_as_written {

@@ -1,21 +1,59 @@
 //! The reports of the marks: the table on the terminal, and the files in each format.
 
 mod existing;
+mod feedback;
+mod gradebook;
+mod gradescope;
+mod mistakes;
 mod page;
 mod table;
 
 use std::io;
 
 pub use existing::{entered_by_hand, other_student};
-use hackbuild_engine::publish::FileKind;
+pub use feedback::FeedbackFiles;
+pub use gradebook::GradebookFile;
+use hackbuild_engine::publish::{FileKind, OutputFile};
 use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
-use hackbuild_project::verdict::Verdict;
-use serde_json::{Value, json};
 pub use table::Table;
 
-use crate::grade::marks::{Cell, Column, Marks};
+use crate::grade::marks::Marks;
 use crate::report::Junit;
+
+/// Every file that a run of `grade` writes.
+#[derive(Default)]
+pub struct Reports {
+    pub files: Vec<(Format, OutputFile)>,
+    pub feedback: Option<FeedbackFiles>,
+    pub gradebook: Option<GradebookFile>,
+}
+
+impl Reports {
+    /// Writes the files, and returns what the teacher should know about them.
+    pub(super) fn write(&self, marks: &Marks) -> io::Result<Vec<String>> {
+        for (format, file) in &self.files {
+            if let Some(content) = format.render(marks)? {
+                file.write(&content)?;
+            }
+        }
+        let mut notes = Vec::new();
+        if let Some(feedback) = &self.feedback {
+            notes.extend(feedback.write(marks)?);
+        }
+        if let Some(gradebook) = &self.gradebook {
+            notes.push(gradebook.write(marks)?);
+        }
+        Ok(notes)
+    }
+}
+
+/// Returns an environment in which every value of a template is escaped as HTML.
+fn html_templates() -> minijinja::Environment<'static> {
+    let mut templates = minijinja::Environment::new();
+    templates.set_auto_escape_callback(|_| minijinja::AutoEscape::Html);
+    templates
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -39,7 +77,7 @@ impl Format {
             },
             Self::Gradescope => FileKind {
                 name: "a Gradescope results file",
-                recognizes: is_gradescope,
+                recognizes: gradescope::is_results,
             },
             Self::Junit => Junit::FILE,
         }
@@ -50,7 +88,7 @@ impl Format {
         Ok(Some(match self {
             Self::Csv => csv(marks)?,
             Self::Html => page::html(marks).map_err(io::Error::other)?.into(),
-            Self::Gradescope => serde_json::to_vec_pretty(&gradescope(marks))?,
+            Self::Gradescope => serde_json::to_vec_pretty(&gradescope::results(marks))?,
             Self::Junit => return Ok(None),
         }))
     }
@@ -66,13 +104,6 @@ fn is_csv(start: &[u8]) -> bool {
     headings.take(3).eq(["student", "points", "out_of"])
 }
 
-/// Recognises a Gradescope report. Only the start of a large file is given, so the file cannot be
-/// parsed.
-fn is_gradescope(start: &[u8]) -> bool {
-    let text = decode(start);
-    text.starts_with('{') && text.contains("\"tests\": [") && text.contains("\"max_score\": ")
-}
-
 /// Writes the CSV report. A test that needs review has an empty cell, and so has that student's
 /// total.
 fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
@@ -80,6 +111,10 @@ fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
     let mut headings = ["student", "points", "out_of"].map(String::from).to_vec();
     headings.extend(marks.columns.iter().map(|column| as_text(&column.name)));
     headings.extend(["id", "late", "status"].map(String::from));
+    let has_penalty = marks.late_penalty > 0.0;
+    if has_penalty {
+        headings.push("penalty".into());
+    }
     writer.write_record(headings)?;
     let number = |points: Option<f64>| points.map(|points| points.to_string()).unwrap_or_default();
     for row in marks.rows() {
@@ -91,12 +126,22 @@ fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
         record.extend(row.cells.iter().map(|cell| number(cell.points)));
         record.extend([
             as_text(row.id.unwrap_or_default()),
-            row.is_late.to_string(),
+            row.is_late
+                .map(|is_late| is_late.to_string())
+                .unwrap_or_default(),
             row.status().name().into(),
         ]);
+        if has_penalty {
+            record.push(number(row.penalty()));
+        }
         writer.write_record(record)?;
     }
-    writer.into_inner().map_err(|error| error.into_error())
+    let mut bytes = writer.into_inner().map_err(|error| error.into_error())?;
+    // Without a byte order mark, Excel reads the file in the system's legacy encoding.
+    if !bytes.is_ascii() {
+        bytes.splice(0..0, "\u{feff}".bytes());
+    }
+    Ok(bytes)
 }
 
 /// Escapes `text` so that a spreadsheet does not run it as a formula. A formula starts with `=`,
@@ -116,61 +161,4 @@ pub(super) fn as_text(text: &str) -> String {
         .split_inclusive([';', '\t'])
         .map(guarded)
         .collect()
-}
-
-/// If a test needs review, neither that test nor the whole hand-in has a `score`.
-fn gradescope(marks: &Marks) -> Value {
-    let row = marks.rows().next().expect("a class has a student");
-    let tests: Vec<_> = marks
-        .columns
-        .iter()
-        .zip(row.cells)
-        .map(|(column, cell)| gradescope_test(column, cell))
-        .collect();
-    let student = json!({"student": row.name, "id": row.id, "late": row.is_late, "status": row.status().name()});
-    let mut results = json!({"tests": tests, "extra_data": student});
-    match row.total() {
-        Some(total) => results["score"] = total.into(),
-        None => {
-            let reasons = row.notes().join("\n");
-            results["output"] =
-                format!("The score is incomplete, and needs the teacher's review:\n{reasons}")
-                    .into();
-            results["output_format"] = "text".into();
-        }
-    }
-    results
-}
-
-fn gradescope_test(column: &Column, cell: &Cell) -> Value {
-    let has_message = cell.report.contains(": error: ");
-    let output = if has_message {
-        cell.report.clone()
-    } else {
-        format!("{}\n{}", cell.message, cell.report).trim().into()
-    };
-    let mut test = json!({
-        "name": column.name,
-        "max_score": column.points,
-        "output": output,
-        "output_format": "text",
-        "visibility": "visible",
-    });
-    match cell.points {
-        Some(points) => {
-            test["score"] = points.into();
-            test["status"] = if cell.verdict == Verdict::Pass {
-                "passed"
-            } else {
-                "failed"
-            }
-            .into();
-        }
-        None => {
-            test["output"] =
-                format!("This test has no score yet, and needs the teacher's review.\n{output}")
-                    .into()
-        }
-    }
-    test
 }

@@ -4,7 +4,8 @@ use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
 use serde_json::json;
 
-use crate::grade::marks::{Cell, Column, Marks, Row};
+use super::{html_templates, mistakes};
+use crate::grade::marks::{Cell, Column, Marks, Row, shown};
 
 pub(super) fn is_page(start: &[u8]) -> bool {
     let text = decode(start);
@@ -13,15 +14,56 @@ pub(super) fn is_page(start: &[u8]) -> bool {
         && text.contains("#grid thead th")
 }
 
+/// Returns a short heading for each test: its file's name and its case's name. If two tests would
+/// share a heading, they get their whole names.
+fn headings(columns: &[Column]) -> Vec<&str> {
+    fn short(column: &Column) -> &str {
+        let folder = column.file.trim_end_matches(|c| c != '/');
+        column.name.strip_prefix(folder).unwrap_or(&column.name)
+    }
+    let is_unique = |heading: &str| {
+        columns
+            .iter()
+            .filter(|other| short(other) == heading)
+            .count()
+            == 1
+    };
+    let mut headings = Vec::new();
+    for column in columns {
+        let heading = short(column);
+        headings.push(if is_unique(heading) {
+            heading
+        } else {
+            &column.name
+        });
+    }
+    headings
+}
+
 pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
     let count = marks.rows().len();
+    let headings = headings(&marks.columns);
+    let passes: Vec<_> = (0..marks.columns.len())
+        .map(|index| marks.passed(index))
+        .collect();
     let test = |(index, column): (usize, &Column)| {
-        let passed = marks.passed(index);
+        let passed = passes[index];
+        // No test stands out if all have the same number of passes.
+        let is_worst = passes.iter().all(|&other| other >= passed)
+            && passes.iter().any(|&other| other > passed);
+        let mistakes: Vec<_> = mistakes::of_test(marks, index)
+            .into_iter()
+            .map(|mistake| json!({"symptom": printable(mistake.symptom), "students": mistake.students}))
+            .collect();
         json!({
             "name": printable(&column.name),
-            "points": column.points.to_string(),
+            "heading": printable(headings[index]),
+            "points": shown(column.points),
+            "is_hidden": column.is_hidden,
             "passed": passed,
-            "percent": passed * 100 / count,
+            "percent": ((passed as f64 * 1000.0 / count as f64).round() / 10.0).to_string(),
+            "is_worst": is_worst,
+            "mistakes": mistakes,
         })
     };
     let result = |(column, cell): (&Column, &Cell)| {
@@ -29,9 +71,8 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
             "test": printable(&column.name),
             "word": cell.word(),
             "verdict": cell.verdict,
-            "points": cell.points.map(|points| points.to_string()),
-            "message": printable(&cell.message),
-            "report": cell.report,
+            "points": cell.points.map(shown),
+            "report": cell.report(),
             "steps": cell.steps,
             "words": cell.words,
         })
@@ -43,7 +84,8 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
             "id": row.id.map(printable),
             "late": row.is_late,
             "status": row.status().name(),
-            "points": row.total().map(|points| points.to_string()),
+            "points": row.total().map(shown),
+            "penalty": row.penalty().filter(|&penalty| penalty > 0.0).map(shown),
             "results": results,
         })
     };
@@ -62,12 +104,11 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
         .map(|(student, text)| (student.map(printable), printable(text)))
         .collect();
 
-    let mut templates = minijinja::Environment::new();
-    templates.set_auto_escape_callback(|_| minijinja::AutoEscape::Html);
-    templates.render_str(
+    html_templates().render_str(
         include_str!("page.html"),
         minijinja::value::Serde(json!({
-            "out_of": marks.out_of().to_string(),
+            "out_of": shown(marks.out_of()),
+            "has_late": marks.rows().any(|row| row.is_late == Some(true)),
             "mean": mean,
             "review_count": marks.review_count(),
             "has_ids": marks.rows().any(|row| row.id.is_some()),

@@ -18,6 +18,8 @@ pub struct Table {
     /// Whether the details of each failure are printed.
     is_verbose: bool,
     bar: ProgressBar,
+    /// What is said about the report files, after everything else about the class.
+    pub(in crate::grade) closing_notes: Vec<String>,
 }
 
 impl Table {
@@ -26,6 +28,7 @@ impl Table {
             lines,
             is_verbose,
             bar: ProgressBar::hidden(),
+            closing_notes: Vec::new(),
         }
     }
 
@@ -81,6 +84,9 @@ impl Table {
             for line in decisions.lines() {
                 let _ = writeln!(text, "{}", printable(line));
             }
+        }
+        for note in &self.closing_notes {
+            let _ = write!(text, "\n{}", printable(note));
         }
         text + "\n"
     }
@@ -143,6 +149,9 @@ fn grid(marks: &Marks) -> String {
             legend.insert(sign(cell), cell.word());
             text += &paint(cell.verdict, &format!("{:>column$}", sign(cell)));
         }
+        if row.is_late == Some(true) {
+            text += "  late";
+        }
     }
     let legend: Vec<_> = legend
         .iter()
@@ -177,7 +186,7 @@ fn failures(marks: &Marks) -> String {
                 "{} {}\n{}",
                 paint(cell.verdict, cell.word()),
                 printable(&heading),
-                cell.report
+                cell.report()
             );
         }
     }

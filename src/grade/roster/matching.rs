@@ -45,8 +45,8 @@ impl Numbers {
 }
 
 /// Gives each hand-in the roster's name and id, and adds a student for each row that has no
-/// hand-in.
-pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
+/// hand-in. `has_deadline` says whether the suite sets `due`.
+pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String], has_deadline: bool) {
     let index = Index::new(roster);
     let claims = index.claims(students);
     let is_matched = |row: usize| claims.iter().flatten().any(|claim| claim.row == row);
@@ -79,8 +79,10 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
                 "the unmatched hand-in {stranger} may also be this student's"
             ));
         }
-        student.name = roster.rows[row].name.clone();
-        student.id = roster.rows[row].id.clone();
+        assign(student, roster, row);
+        if let Some(arrival) = roster.arrival_in_moodle(&roster.rows[row], has_deadline) {
+            student.arrival = student.arrival.max(arrival);
+        }
     }
 
     let first_match = (0..roster.rows.len())
@@ -107,13 +109,17 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
             .collect();
         let line = row.line;
         let mut student = Student::new(&row.name, None);
-        student.id = row.id.clone();
+        assign(&mut student, roster, position);
         student.standing = if !unclaimed.is_empty() {
             Standing::Unmatched(format!(
-                "no hand-in was matched to this student, but one of these may be theirs: {}; rename it, or correct the roster",
+                "no hand-in was matched to this student, but one of these may be theirs: {}; name it as `hand-in` in this student's table, or correct the roster",
                 listed(unclaimed)
             ))
-        } else if !roster.has_headings && position < first_match {
+        } else if roster.arrival_in_moodle(row, false).is_some() {
+            Standing::Unmatched(format!(
+                "line {line} of the roster says that this student handed something in, but the download does not have it"
+            ))
+        } else if roster.sheet.is_none() && position < first_match {
             Standing::Unmatched(format!(
                 "line {line} of the roster has no hand-in, and may be a title; if it is a student, add a first line `student`"
             ))
@@ -125,6 +131,16 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
             Standing::Known
         };
         students.push(student);
+    }
+}
+
+fn assign(student: &mut Student, roster: &Roster, position: usize) {
+    let row = &roster.rows[position];
+    student.roster_row = Some(position);
+    student.name = row.name.clone();
+    student.id = row.id.clone();
+    if student.moodle_participant.is_none() {
+        student.moodle_participant = row.moodle_participant.clone();
     }
 }
 
@@ -194,8 +210,12 @@ impl<'a> Index<'a> {
         let numbers = self.compare_numbers(students);
         let prefixes = self.count_prefixes(students);
         let claim = |student: &Student| {
-            if !self.rows(&student.name).is_empty() {
+            if let Some(claim) = self.by_identifier(student) {
+                Some(claim)
+            } else if !self.rows(&student.name).is_empty() {
                 self.by_name(student, &numbers)
+            } else if let Some(claim) = self.by_id_and_name(student) {
+                Some(claim)
             } else if student.number.is_some() {
                 self.by_number(student, &numbers)
             } else {
@@ -231,6 +251,43 @@ impl<'a> Index<'a> {
             }
         }
         numbers
+    }
+
+    fn by_identifier(&self, student: &Student) -> Option<Claim> {
+        let known_as = student.known_as.as_ref()?;
+        let is_spelled_alike = |row: &usize| {
+            let Row {
+                name, identifiers, ..
+            } = &self.roster.rows[*row];
+            identifiers
+                .iter()
+                .chain([name])
+                .any(|each| each.eq_ignore_ascii_case(known_as))
+        };
+        Some(Claim {
+            row: only(self.rows(known_as).into_iter().filter(is_spelled_alike))?,
+            evidence: None,
+        })
+    }
+
+    /// Some sites of Brightspace put a login or an id before or after the student's name.
+    fn by_id_and_name(&self, student: &Student) -> Option<Claim> {
+        let (first_word, after) = student.name.split_once(' ')?;
+        let (before, last_word) = student.name.rsplit_once(' ')?;
+        let row = [(first_word, after), (last_word, before)]
+            .into_iter()
+            .find_map(|(id, name)| {
+                let with_id = self.rows(id);
+                only(
+                    self.rows(name)
+                        .into_iter()
+                        .filter(|row| with_id.contains(row)),
+                )
+            })?;
+        Some(Claim {
+            row,
+            evidence: None,
+        })
     }
 
     fn by_name(&self, student: &Student, numbers: &Numbers) -> Option<Claim> {

@@ -1,19 +1,27 @@
 //! Reads the roster, which is either a list of names or a CSV file with headings.
 
+pub mod gradebook;
 pub mod matching;
+mod moodle;
+mod records;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
+use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
+
+use self::records::{CsvRecord, records};
+use super::download::label::ANONYMOUS_PREFIX;
 
 /// Headings, as [`letters`] gives them. In each list, an earlier heading is preferred to a later
 /// one.
 const NAME_HEADINGS: [&str; 5] = ["student", "name", "fullname", "studentname", "students"];
 const FIRST_NAME_HEADINGS: [&str; 3] = ["firstname", "givenname", "vorname"];
 const LAST_NAME_HEADINGS: [&str; 4] = ["lastname", "surname", "familyname", "nachname"];
-const ID_HEADINGS: [&str; 12] = [
+const ID_HEADINGS: [&str; 14] = [
     "id",
     "studentid",
+    "orgdefinedid",
     "idnumber",
     "sid",
     "identifier",
@@ -24,7 +32,9 @@ const ID_HEADINGS: [&str; 12] = [
     "githubusername",
     "email",
     "emailaddress",
+    ANONYMOUS_ID_HEADING,
 ];
+const ANONYMOUS_ID_HEADING: &str = "anonymousid";
 
 /// The headings are looked for in this many rows, since titles may come first.
 const TITLE_ROWS: usize = 10;
@@ -34,25 +44,54 @@ const NAME_BYTES: usize = 255;
 const HEADINGS_ADVICE: &str =
     "add a first row that calls one column `student`, or two `first name` and `last name`";
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Roster {
     pub rows: Vec<Row>,
-    pub has_headings: bool,
     /// Whether it is an export from Canvas or Moodle, whose ids are the numbers in the names of
     /// hand-ins.
     pub has_platform_ids: bool,
+    /// The file as a table. A list of names is no table.
+    sheet: Option<Sheet>,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug)]
+struct Sheet {
+    text: String,
+    /// The encoding that the file's byte order mark names, if the file has such a mark.
+    marked_encoding: Option<&'static Encoding>,
+    delimiter: u8,
+    headings: CsvRecord,
+    /// The records under the headings.
+    records: Vec<CsvRecord>,
+}
+
+impl Sheet {
+    /// Returns the cell of `record` under `heading`, which is written as [`letters`] gives it.
+    fn cell<'a>(&self, record: &'a CsvRecord, heading: &str) -> Option<&'a str> {
+        let column = self
+            .headings
+            .cells
+            .iter()
+            .position(|cell| letters(cell) == heading)?;
+        Some(record.cell(column))
+    }
+}
+
+#[derive(Debug, Default)]
 pub struct Row {
     pub line: u64,
     pub name: String,
     pub id: Option<String>,
     /// The ids, logins and e-mail addresses, with and without their domain.
     pub identifiers: Vec<String>,
+    /// The number in Moodle's `Participant 123`.
+    pub moodle_participant: Option<String>,
     /// Whether the row has only one cell although the table has more columns, as a footer or a
     /// subtitle does.
     pub is_partial: bool,
+    /// The indexes of the student's records in the sheet. A student may be listed once for each
+    /// section.
+    records: Vec<usize>,
 }
 
 /// Why a roster cannot be read.
@@ -62,31 +101,15 @@ pub struct Error {
     pub message: String,
 }
 
-/// One row of the file that is not blank.
-struct CsvRecord {
-    line: u64,
-    cells: Vec<String>,
-}
-
 impl CsvRecord {
-    fn filled(&self) -> impl Iterator<Item = &String> {
-        self.cells.iter().filter(|cell| !cell.is_empty())
-    }
-
     fn known_headings(&self) -> usize {
-        let lists = [
-            &NAME_HEADINGS[..],
-            &FIRST_NAME_HEADINGS,
-            &LAST_NAME_HEADINGS,
-            &ID_HEADINGS,
-        ];
         // A line with only `Sid` is a student's name, and not the heading for student ids.
         if self.filled().map(|cell| letters(cell)).eq(["sid"]) {
             return 0;
         }
         self.filled()
             .map(|cell| letters(cell))
-            .filter(|word| lists.iter().any(|list| list.contains(&&**word)))
+            .filter(|word| is_known_heading(word))
             .count()
     }
 
@@ -96,6 +119,17 @@ impl CsvRecord {
             message,
         }
     }
+}
+
+/// Whether `word`, as [`letters`] gives it, is the heading of a name or an id.
+fn is_known_heading(word: &str) -> bool {
+    let lists = [
+        &NAME_HEADINGS[..],
+        &FIRST_NAME_HEADINGS,
+        &LAST_NAME_HEADINGS,
+        &ID_HEADINGS,
+    ];
+    lists.iter().any(|list| list.contains(&word))
 }
 
 /// The letters and digits of `text`, in lower case and without accents.
@@ -117,24 +151,25 @@ pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
     }
     // The delimiter is the one under which a row has the most known headings, and then the most
     // cells.
-    let mut best: Option<((usize, usize), Vec<CsvRecord>, usize)> = None;
-    for delimiter in [b',', b';', b'\t'] {
-        let records = records(&text, delimiter);
-        if let Some(index) = heading_row(&records) {
-            let score = (
-                records[index].known_headings(),
-                records[index].filled().count(),
-            );
-            if best
-                .as_ref()
-                .is_none_or(|(best_score, ..)| score > *best_score)
-            {
-                best = Some((score, records, index));
-            }
-        }
-    }
+    let sheets = [b'\t', b';', b','].into_iter().filter_map(|delimiter| {
+        let mut records = records(&text, delimiter);
+        let index = heading_row(&records)?;
+        Some(Sheet {
+            records: records.split_off(index + 1),
+            headings: records.swap_remove(index),
+            text: text.to_string(),
+            marked_encoding: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
+            delimiter,
+        })
+    });
+    let best = sheets.max_by_key(|sheet| {
+        (
+            sheet.headings.known_headings(),
+            sheet.headings.filled().count(),
+        )
+    });
     let roster = match best {
-        Some((_, records, index)) => table(&records[index], &records[index + 1..])?,
+        Some(sheet) => table(sheet)?,
         None => {
             let rows = records(&text, b',')
                 .iter()
@@ -142,8 +177,8 @@ pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
                 .collect::<Result<_, _>>()?;
             Roster {
                 rows,
-                has_headings: false,
                 has_platform_ids: false,
+                sheet: None,
             }
         }
     };
@@ -154,38 +189,6 @@ pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
         });
     }
     Ok(roster)
-}
-
-fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
-    // Line numbers are exact only if the reader meets no blank line and no carriage return.
-    let text: String = hackbuild_formats::lines(text.trim_end_matches('\x1a'))
-        .flat_map(|line| [line, if line.is_empty() { " \n" } else { "\n" }])
-        .collect();
-    let mut builder = csv::ReaderBuilder::new();
-    builder
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true);
-    let mut records = Vec::new();
-    for record in builder.from_reader(text.as_bytes()).into_records() {
-        let record = record.expect("text in memory can be read, and rows may differ in length");
-        let line = record.position().map_or(1, csv::Position::line);
-        // Excel reads a first line such as `sep=;` as the choice of a delimiter.
-        let names_the_delimiter = line == 1 && record[0].starts_with("sep=");
-        let record = CsvRecord {
-            line,
-            cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
-        };
-        // A line of punctuation, such as a rule under a title, counts as blank.
-        let is_blank = record.filled().all(|cell| {
-            cell.chars()
-                .all(|c| c.is_ascii_punctuation() || c.is_whitespace())
-        });
-        if !is_blank && !names_the_delimiter {
-            records.push(record);
-        }
-    }
-    records
 }
 
 /// The index of the first row with a known heading. A title such as `Students` above the headings
@@ -261,23 +264,25 @@ fn check_name(record: &CsvRecord, name: &str) -> Result<(), Error> {
     Ok(())
 }
 
-fn table(heading_row: &CsvRecord, records: &[CsvRecord]) -> Result<Roster, Error> {
+fn table(sheet: Sheet) -> Result<Roster, Error> {
+    let heading_row = &sheet.headings;
     let headings: Vec<_> = heading_row.cells.iter().map(|cell| letters(cell)).collect();
     let is_one_column = heading_row.filled().count() == 1;
-    let is_from_canvas = headings.starts_with(&["student".into(), "id".into()])
+    let is_from_canvas = (headings.starts_with(&["student".into(), "id".into()])
+        || headings.starts_with(&["lastname".into(), "firstname".into(), "id".into()]))
         && headings
             .iter()
             .any(|heading| heading == "section" || heading.starts_with("sis"));
     let mut roster = Roster {
         rows: Vec::new(),
-        has_headings: true,
         has_platform_ids: is_from_canvas,
+        sheet: None,
     };
-    let mut seen = HashSet::new();
-    for record in records
-        .iter()
-        .filter(|record| record.cells != heading_row.cells)
-    {
+    let mut seen = HashMap::new();
+    for (index, record) in sheet.records.iter().enumerate() {
+        if record.cells == heading_row.cells {
+            continue;
+        }
         // Canvas puts rows about the assignments under its headings.
         if record
             .filled()
@@ -296,7 +301,11 @@ fn table(heading_row: &CsvRecord, records: &[CsvRecord]) -> Result<Roster, Error
                 .filter(|cell| !cell.is_empty())
                 .collect()
         };
-        let ids = cells_under(&ID_HEADINGS);
+        // Brightspace puts `#` before each id.
+        let ids = cells_under(&ID_HEADINGS)
+            .into_iter()
+            .map(|id| id.trim_start_matches('#'));
+        let ids: Vec<_> = ids.filter(|id| !id.is_empty()).collect();
         let name = if is_one_column {
             one_name(record)
         } else if record
@@ -334,8 +343,13 @@ fn table(heading_row: &CsvRecord, records: &[CsvRecord]) -> Result<Roster, Error
                 .error("a cell here runs over several lines; is a closing quote missing?".into()));
         }
         let mut identifiers = Vec::new();
+        let mut moodle_participant = None;
+        for id in cells_under(&[ANONYMOUS_ID_HEADING]) {
+            identifiers.push(format!("{ANONYMOUS_PREFIX}{id}"));
+        }
         for id in &ids {
             let participant = id.strip_prefix("Participant ");
+            moodle_participant = moodle_participant.or(participant.map(str::to_owned));
             roster.has_platform_ids |= participant.is_some();
             identifiers.push(id.to_string());
             identifiers.extend(
@@ -347,16 +361,32 @@ fn table(heading_row: &CsvRecord, records: &[CsvRecord]) -> Result<Roster, Error
         let id = ids.first().map(|id| id.to_string());
         let is_partial = !is_one_column && record.filled().count() == 1;
         // The same name with the same id is one student, who may be listed once for each section.
-        if id.is_none() || seen.insert((id.clone(), name.clone())) {
+        let next = roster.rows.len();
+        let position = match &id {
+            Some(id) => *seen.entry((id.clone(), name.clone())).or_insert(next),
+            None => next,
+        };
+        if position == next {
             roster.rows.push(Row {
                 line: record.line,
                 name,
                 id,
                 identifiers,
+                moodle_participant,
                 is_partial,
+                records: Vec::new(),
             });
         }
+        roster.rows[position].records.push(index);
     }
+    // If most rows have only one cell, the other columns are for marks that have yet to be given.
+    if roster.rows.iter().filter(|row| row.is_partial).count() * 2 > roster.rows.len() {
+        roster
+            .rows
+            .iter_mut()
+            .for_each(|row| row.is_partial = false);
+    }
+    roster.sheet = Some(sheet);
     Ok(roster)
 }
 

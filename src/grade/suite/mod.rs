@@ -21,6 +21,8 @@ use super::settings::GradeSettings;
 pub struct Exercise {
     pub test: Test,
     pub points: f64,
+    /// Whether students are not shown the details of this test.
+    pub is_hidden: bool,
     /// The number of rows that the script compares, if each correct row earns its share of the
     /// points.
     pub rows: Option<usize>,
@@ -123,6 +125,17 @@ pub fn exercises(
     for (exercise, points) in exercises.iter_mut().zip(awarded) {
         exercise.points = points.unwrap_or(exercise.points);
     }
+    for pattern in &settings.grade.hidden {
+        let entry = [(pattern.get_ref().as_str(), 0.0)].into_iter();
+        let matches = points_by_test(entry, &exercises).map_err(|(_, why)| {
+            project
+                .config
+                .refuse(pattern.span().start, &format!("[grade] hidden: {why}"))
+        })?;
+        for (exercise, found) in exercises.iter_mut().zip(matches) {
+            exercise.is_hidden |= found.is_some();
+        }
+    }
     Ok((exercises, notes))
 }
 
@@ -170,6 +183,7 @@ fn examine(
     let mut exercise = Exercise {
         test: test.clone(),
         points: 1.0,
+        is_hidden: false,
         rows: None,
         translations: Vec::new(),
         programs: Vec::new(),

@@ -19,9 +19,11 @@ pub(super) fn failure(failure: &ScriptFailure) -> DescribedResult {
     let cause = failure.cause.as_ref();
     let mut problems = Vec::new();
     let mut notes = cause::history_notes(cause);
+    let mut symptom = None;
     match &failure.difference {
         Some(OutputDifference::WrongLine(wrong)) => {
             problems.push(wrong_line_problem(wrong));
+            symptom = Some(wrong_line_message(wrong, None));
             problems.extend(wrong.escape.as_ref().map(jump_past_end_problem));
             notes.extend(table(&wrong.columns));
             if wrong.wrong_rows > 1 {
@@ -51,6 +53,7 @@ pub(super) fn failure(failure: &ScriptFailure) -> DescribedResult {
     let mut described = DescribedResult {
         notes,
         check,
+        symptom,
         writes: cause::last_writes(cause),
         ..DescribedResult::failure(problems)
     };
@@ -79,7 +82,8 @@ pub(super) fn error(error: &ScriptError) -> DescribedResult {
 }
 
 fn wrong_line_problem(wrong: &WrongOutputLine) -> Problem {
-    let problem = wrong.location.error(wrong_line_message(wrong));
+    let cell = wrong.named_cell.as_ref().map(ToString::to_string);
+    let problem = wrong.location.error(wrong_line_message(wrong, cell));
     if wrong.expects_nul {
         problem.hint(format!("that file holds a NUL byte: {NOT_TEXT_HINT}"))
     } else {
@@ -87,7 +91,8 @@ fn wrong_line_problem(wrong: &WrongOutputLine) -> Problem {
     }
 }
 
-fn wrong_line_message(wrong: &WrongOutputLine) -> String {
+/// `cell` is the program's name for the wrong cell. Without that name, the column's name is used.
+fn wrong_line_message(wrong: &WrongOutputLine, cell: Option<String>) -> String {
     let file = &wrong.file;
     let Some(line) = wrong.line else {
         return format!("the script emits more rows than {file} has");
@@ -108,10 +113,7 @@ fn wrong_line_message(wrong: &WrongOutputLine) -> String {
     if wrong.is_heading {
         return format!("the heading is `{found}`, but line {line} of {file} expects `{expected}`");
     }
-    let name = match &wrong.named_cell {
-        Some(cell) => cell.to_string(),
-        None => name.to_owned(),
-    };
+    let name = cell.as_deref().unwrap_or(name);
     format!("{name} is {found}, but line {line} of {file} expects {expected}")
 }
 

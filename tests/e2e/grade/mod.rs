@@ -3,7 +3,11 @@
 mod decisions;
 mod detection;
 mod downloads;
+mod feedback;
 mod generated;
+mod gradebook;
+mod lateness;
+mod platforms;
 mod reports;
 mod review;
 mod rosters;

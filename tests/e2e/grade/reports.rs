@@ -37,7 +37,7 @@ fn points_go_by_test_and_on_request_by_row_and_names_stay_text_in_every_report()
         .expect_text("1 of 2 passed Mult.cases#b");
     assert!(!run.stdout.contains('\u{1b}'));
     let rows = "student,points,out_of,04/mult/Mult.tst,Mult.cases#a,Mult.cases#b,id,late,status\n\
-                \"'=1+1;'@x \"\"<img src=x>\"\"\\u{1b}\",2.5,8.5,2,0.5,0,,false,graded\nada,8.5,8.5,6,0.5,2,,false,graded\n";
+                \"'=1+1;'@x \"\"<img src=x>\"\"\\u{1b}\",2.5,8.5,2,0.5,0,,,graded\nada,8.5,8.5,6,0.5,2,,,graded\n";
     assert_eq!(project.read("m.csv"), rows);
     let page = project.read("m.html");
     assert!(page.contains("the last writes to RAM[2]") && page.contains("steps: 180, words: 14"));

@@ -166,7 +166,7 @@ fn every_report_shows_review_and_gives_no_number_for_it() {
     );
     let hand_in = ["kingada_LATE_12_3456_work.zip", "--one"];
     let (_, run) = marks(&project, &hand_in);
-    run.expect_text("kingada  12   review  ? .\n. pass   ? review\n");
+    run.expect_text("kingada  12   review  ? .  late\n. pass   ? review\n");
     assert!(
         project
             .read("marks.csv")
@@ -281,7 +281,7 @@ fn a_test_that_hackbuild_could_not_run_needs_review() {
     assert!(
         project
             .read("m.csv")
-            .ends_with("\nada,,1,,,false,review\nbo,,1,,,false,review\n")
+            .ends_with("\nada,,1,,,,review\nbo,,1,,,,review\n")
     );
 }
 

@@ -114,7 +114,7 @@ fn the_rosters_id_tells_namesakes_apart_in_every_report() {
     assert!(
         project
             .read("m.html")
-            .contains("<th class=\"name\">s99</th>")
+            .contains("<th class=\"name\"><bdi>s99</bdi></th>")
     );
     assert!(
         project

@@ -82,3 +82,30 @@ fn analyzers_and_specification_tests_are_graded_with_each_students_own_tool() {
     }
     assert_eq!(marks(&project, &["class", "--no-spec"]).0, "ada 2, bo 0");
 }
+
+#[test]
+fn one_suite_grades_chips_assembly_a_translator_and_a_class_of_the_os() {
+    let project = Project::cold();
+    write_project_8(&project, "suite/");
+    write_project_12(&project, "suite/");
+    let not = |part: &str| format!("CHIP Not {{ IN in; OUT out; PARTS: {part} }}");
+    project
+        .write(
+            "suite/hackbuild.toml",
+            project.read("suite/hackbuild.toml") + "\n[grade]\ndetect = true\n",
+        )
+        .write(
+            "suite/01/Not.tst",
+            "load Not.hdl, compare-to Not.cmp, output-list out; eval, output;",
+        )
+        .write("suite/01/Not.cmp", "|out|\n| 1 |\n")
+        .write("suite/04/Mult.cases", ".case R0 = 2, R1 = 3 => R2 == 6\n")
+        .write("class/ada/01/Not.hdl", not("Nand(a=false, b=in, out=out);"))
+        .write("class/ada/04/Mult.asm", crate::cases::MULT)
+        .write("class/ada/08/VMTranslator.py", PLAIN)
+        .write("class/ada/12/Math.jack", code(OWN_MATH))
+        .write("class/bo/01/Not.hdl", not("Nand(a=true, b=true, out=out);"))
+        .write("class/bo/04/Mult.asm", crate::cases::MULT)
+        .write("class/bo/12/Math.jack", code(WRONG_MATH));
+    assert_eq!(marks(&project, &["class"]).0, "ada 4, bo 1");
+}

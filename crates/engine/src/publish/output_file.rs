@@ -67,6 +67,14 @@ impl OutputFile {
         !self.is_stream && resolve_links(other).is_ok_and(|other| other == self.path)
     }
 
+    /// Returns the content that writing this file would replace, if there is any.
+    pub fn existing(&self) -> io::Result<Option<Vec<u8>>> {
+        if self.is_stream {
+            return Ok(None);
+        }
+        files::if_present(fs_err::read(&self.path))
+    }
+
     /// Writes the file, and any missing folders above it.
     pub fn write(&self, content: &[u8]) -> io::Result<()> {
         self.write_from(content)
