@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::download::{self, SplitDownload};
 use super::hand_in::{ClassContext, HandIn};
-use super::roster::{self, Roster, matching};
+use super::roster::{self, Roster, assignment, matching};
 use super::settings::{GradeSettings, Rules};
 use super::student::{self, Student};
 use super::suite::{self, Exercise};
@@ -93,7 +93,8 @@ impl Class {
             .transpose()?;
         let mut roster_names = HashSet::new();
         if let Some(roster) = &roster {
-            let unused = decision::assign_hand_ins(&settings, &mut students);
+            let unused = assignment::by_teacher(roster, &settings, &mut students);
+            assignment::by_group(roster, &mut students);
             notes.extend(unused.into_iter().filter(|_| !paths.is_one));
             matching::apply(roster, &mut students, &loose, settings.grade.due.is_some());
             roster_names = matching::names(roster);

@@ -142,28 +142,6 @@ impl Decision {
     }
 }
 
-/// Tells each hand-in that a table names as its `hand-in` whose it is, so that it matches that
-/// student's row of the roster. Returns a note for each `hand-in` that names no single hand-in.
-pub fn assign_hand_ins(settings: &GradeSettings, students: &mut [Student]) -> Vec<String> {
-    let mut notes = Vec::new();
-    for (key, decision) in &settings.student {
-        let (owner, Some(hand_in)) = (key.get_ref(), &decision.hand_in) else {
-            continue;
-        };
-        let is_meant = |student: &&mut Student| {
-            student.name == *hand_in || student.number.as_ref() == Some(hand_in)
-        };
-        let mut meant = students.iter_mut().filter(is_meant);
-        match (meant.next(), meant.next()) {
-            (Some(student), None) => student.known_as = Some(owner.clone()),
-            _ => notes.push(format!(
-                "`hand-in` of [student.{owner:?}] is not used, because no single hand-in has that name or number"
-            )),
-        }
-    }
-    notes
-}
-
 /// Gives each student the teacher's decision about them. Returns a note for each decision that is
 /// about no student of the class.
 pub fn apply(

@@ -64,6 +64,21 @@ pub fn decide(students: &mut [Student], due: Option<Deadline>, has_penalty: bool
             continue;
         }
         student.is_late = student.decision.late.or(student.arrival.is_late(due));
+        let has_attempt_on_time =
+            student
+                .parts
+                .iter()
+                .any(|part| match (student.arrival, part.attempt.date) {
+                    (Arrival::AtLocal(_), Some(date)) => {
+                        Arrival::AtLocal(date).is_late(due) == Some(false)
+                    }
+                    _ => false,
+                });
+        if has_penalty && has_attempt_on_time && student.is_late == Some(true) {
+            student
+                .notes
+                .push("the latest attempt was late, and an earlier attempt was on time".into());
+        }
         uses_local_dates |= matches!(student.arrival, Arrival::AtLocal(_));
         if student.is_late.is_none() {
             unknown.push(student.arrival);

@@ -12,6 +12,7 @@ use crate::grade::download::stored::StoredFile;
 use crate::grade::download::{Part, Place};
 use crate::grade::lateness::Arrival;
 
+#[derive(Clone)]
 pub struct Student {
     /// The name in reports. It is unique in the class once [`name_apart`] has run.
     pub name: String,
@@ -19,11 +20,12 @@ pub struct Student {
     pub id: Option<String>,
     /// The course platform's number for the student.
     pub number: Option<String>,
-    /// An id or an address that identifies the student better than the name does.
-    pub known_as: Option<String>,
+    /// The address and the school's id that the platform states for the student.
+    pub known_as: Vec<String>,
     /// The number by which Moodle assigns a feedback file to this student.
     pub moodle_participant: Option<String>,
-    /// The index of the student's row in the roster.
+    /// The index of the student's row in the roster. If it is set before the hand-ins are matched,
+    /// then the teacher has assigned this hand-in, or the roster's groups have.
     pub roster_row: Option<usize>,
     pub standing: Standing,
     pub arrival: Arrival,
@@ -58,7 +60,7 @@ impl Student {
             name: name.into(),
             id: number.map(str::to_owned),
             number: number.map(str::to_owned),
-            known_as: None,
+            known_as: Vec::new(),
             moodle_participant: None,
             roster_row: None,
             standing: Standing::Known,

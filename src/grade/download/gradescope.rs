@@ -67,8 +67,8 @@ pub fn take_students(top_level: &mut TopLevel) -> io::Result<Vec<Student>> {
                 .entry((shown.clone(), identity))
                 .or_insert_with(|| {
                     let mut student = Student::new(&shown, id.as_deref());
-                    student.id = id.or(email.clone());
-                    student.known_as = email;
+                    student.known_as = email.iter().chain(&id).cloned().collect();
+                    student.id = id.or(email);
                     student
                 });
             student.arrival = student

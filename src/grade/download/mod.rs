@@ -28,6 +28,7 @@ const LIMITS: Limits = Limits {
 };
 
 /// One of the things in a download that make up a hand-in.
+#[derive(Clone)]
 pub struct Part {
     /// The name at the top of the download under which this part was found.
     pub origin: String,

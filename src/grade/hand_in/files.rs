@@ -59,6 +59,13 @@ impl File {
     }
 }
 
+fn without_number(path: &str) -> Option<String> {
+    let (rest, extension) = path.rsplit_once(").")?;
+    let (stem, number) = rest.rsplit_once('(')?;
+    number.parse::<u8>().ok()?;
+    Some(format!("{}.{extension}", stem.trim_end()))
+}
+
 fn joined(folder: &str, name: &str) -> String {
     [folder, name].join("/").trim_matches('/').into()
 }
@@ -105,8 +112,28 @@ impl HandInFiles {
         if parts.iter().any(|part| part.origin != parts[0].origin) {
             contents.origins = parts.iter().map(|part| part.origin.clone()).collect();
         }
+        contents.restore_numbered_names();
         contents.files.sort_by(|a, b| a.path.cmp(&b.path));
         contents
+    }
+
+    /// A file that is handed in again may arrive as `Mult (1).asm`. It then takes the name of the
+    /// file in the earlier attempt, so that it replaces that file.
+    fn restore_numbered_names(&mut self) {
+        for index in 0..self.files.len() {
+            let file = &self.files[index];
+            let Some(plain) = file.attempt.date.and_then(|_| without_number(&file.path)) else {
+                continue;
+            };
+            let namesakes = self.files.iter().filter(|other| other.path == plain);
+            if namesakes
+                .map(|other| other.attempt)
+                .max()
+                .is_some_and(|latest| latest < file.attempt)
+            {
+                self.files[index].path = plain;
+            }
+        }
     }
 
     /// Keeps only what lies in `folder`, which ends in `/`.

@@ -95,7 +95,7 @@ impl OpenHandIn<'_> {
         }
         let resembles = |file: &&File| {
             let name = file.name().to_lowercase();
-            let is_course_file = [".cmp", ".out", ".tst", ".vm"]
+            let is_course_file = [".class", ".cmp", ".hdl", ".out", ".tst", ".vm"]
                 .iter()
                 .any(|end| name.ends_with(end));
             name.contains(&class.to_lowercase())

@@ -28,24 +28,28 @@ impl GradebookFile {
             .expect("--gradebook requires --roster");
         let gradebook = Gradebook::new(roster, column)?;
         let output = Self { gradebook, file };
-        output
-            .check_replaceable(None)
-            .map_err(|error| error.to_string())?;
+        output.earlier_marks().map_err(|error| error.to_string())?;
         Ok(output)
     }
 
-    fn check_replaceable(&self, filled_rows: Option<&[usize]>) -> io::Result<()> {
+    /// Returns the marks in the file that is about to be replaced, by their rows in the roster.
+    fn earlier_marks(&self) -> io::Result<Vec<(usize, String)>> {
         let Some(existing) = self.file.existing()?.filter(|bytes| !bytes.is_empty()) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
-        self.gradebook
-            .check_replaceable(&existing, filled_rows)
-            .map_err(|why| {
-                let path = self.file.path().display();
-                io::Error::other(format!(
-                    "`{path}` {why}, and its content would be lost; name another file, or delete it"
-                ))
-            })
+        self.gradebook.marks_in(&existing).ok_or_else(|| {
+            let heading = self.gradebook.heading();
+            self.refusal(&format!(
+                "is not a copy of the roster that differs only in `{heading}`"
+            ))
+        })
+    }
+
+    fn refusal(&self, why: &str) -> io::Error {
+        let path = self.file.path().display();
+        io::Error::other(format!(
+            "`{path}` {why}, and its content would be lost; name another file, or delete it"
+        ))
     }
 
     /// Writes the file, and returns a sentence that says what it holds.
@@ -59,7 +63,19 @@ impl GradebookFile {
                 is_for_missing_work: row.status() == Status::Missing,
             })
         }));
-        self.check_replaceable(Some(&filled.rows))?;
+        // An earlier mark may be the teacher's own correction, so none disappears without a word.
+        let new_marks = self.gradebook.marks_in(&filled.bytes).unwrap_or_default();
+        let mut replaced = Vec::new();
+        for mark in self.earlier_marks()? {
+            let name = self.gradebook.name_of(mark.0);
+            if !filled.rows.contains(&mark.0) {
+                return Err(self.refusal(&format!(
+                    "has a mark for {name}, who gets none from this run"
+                )));
+            } else if !new_marks.contains(&mark) {
+                replaced.push(format!("{name} had {}", mark.1));
+            }
+        }
         self.file.write(&filled.bytes)?;
 
         let scale = match self.gradebook.maximum() {
@@ -84,6 +100,9 @@ impl GradebookFile {
         }
         if strangers > 0 {
             sentence += &format!("; hand-ins that match no row: {strangers}");
+        }
+        if !replaced.is_empty() {
+            sentence += &format!("; in the file that was replaced, {}", replaced.join("; "));
         }
         Ok(sentence)
     }

@@ -158,13 +158,9 @@ impl Gradebook {
         }
     }
 
-    /// Checks that replacing the file `existing` loses nothing but marks that are written anew.
-    /// `filled_rows` are the rows that get such marks. It is `None` while they are not yet known.
-    pub fn check_replaceable(
-        &self,
-        existing: &[u8],
-        filled_rows: Option<&[usize]>,
-    ) -> Result<(), String> {
+    /// Returns the rows whose cells in the file `existing` differ from the roster's, each with its
+    /// cell. Returns `None` if that file differs from the roster in any other way.
+    pub fn marks_in(&self, existing: &[u8]) -> Option<Vec<(usize, String)>> {
         let sheet = self.sheet();
         let other = super::read(existing).ok().and_then(|other| other.sheet);
         let is_copy = |other: &Sheet| {
@@ -178,27 +174,19 @@ impl Gradebook {
                 && other.records.len() == sheet.records.len()
                 && sheet.records.iter().zip(&other.records).all(is_same)
         };
-        let Some(other) = other.filter(is_copy) else {
-            return Err(format!(
-                "is not a copy of the roster that differs only in `{}`",
-                self.heading()
-            ));
-        };
-        let Some(filled_rows) = filled_rows else {
-            return Ok(());
-        };
+        let other = other.filter(is_copy)?;
+        let mut marks = Vec::new();
         for (position, row) in self.roster.rows.iter().enumerate() {
-            let differs = |&index: &usize| {
-                other.records[index].cell(self.column) != sheet.records[index].cell(self.column)
-            };
-            if row.records.iter().any(differs) && !filled_rows.contains(&position) {
-                return Err(format!(
-                    "has a mark for {}, who gets none from this run",
-                    row.name
-                ));
+            let cell = other.records[row.records[0]].cell(self.column);
+            if cell != sheet.records[row.records[0]].cell(self.column) {
+                marks.push((position, cell.to_owned()));
             }
         }
-        Ok(())
+        Some(marks)
+    }
+
+    pub fn name_of(&self, row: usize) -> &str {
+        &self.roster.rows[row].name
     }
 }
 
@@ -279,7 +267,7 @@ fn maximum(sheet: &Sheet, record: &CsvRecord, column: usize) -> Result<Option<Ma
     // Canvas has the maxima in a row of their own, among the first few.
     let mut first_records = sheet.records.iter().take(super::TITLE_ROWS);
     let in_row = first_records
-        .find(|record| record.cell(0) == "Points Possible")
+        .find(|record| record.has_maxima())
         .map(|record| record.cell(column));
     let in_column = sheet
         .cell(record, "maximumgrade")
@@ -291,8 +279,13 @@ fn maximum(sheet: &Sheet, record: &CsvRecord, column: usize) -> Result<Option<Ma
     else {
         return Ok(None);
     };
-    // As in Canvas's importer, the last dot or comma is the decimal mark.
-    let (whole, fraction) = text.rsplit_once(['.', ',']).unwrap_or((text, "0"));
+    // As in Canvas's importer, the last dot or comma is the decimal mark. Only Blackboard writes a
+    // whole number with a separator of thousands, and it writes at most two decimals.
+    let is_whole_number = |fraction: &str| fraction.len() == 3 && heading.contains("[Total Pts:");
+    let parts = text
+        .rsplit_once(['.', ','])
+        .filter(|(_, fraction)| !is_whole_number(fraction));
+    let (whole, fraction) = parts.unwrap_or((text, "0"));
     let whole = whole.replace(|c: char| c == '.' || c == ',' || c.is_whitespace(), "");
     match format!("{whole}.{fraction}").parse::<f64>() {
         Ok(points) if points > 0.0 && points.is_finite() => Ok(Some(Maximum {

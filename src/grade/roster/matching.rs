@@ -15,6 +15,8 @@ const DOCUMENTS: [&str; 10] = [
     "csv", "html", "json", "md", "ods", "pdf", "toml", "txt", "xlsx", "xml",
 ];
 
+const BY_NUMBER: &str = "its number";
+
 /// The row that a hand-in claims.
 #[derive(Clone, Copy)]
 struct Claim {
@@ -34,6 +36,8 @@ struct Index<'a> {
 struct Numbers {
     agreeing: usize,
     disagreeing: usize,
+    /// Whether any of those hand-ins has the parts of its name in another order than its row.
+    has_other_order: bool,
 }
 
 impl Numbers {
@@ -55,6 +59,19 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String], has
         .zip(&claims)
         .filter(|(_, claim)| claim.is_none());
     let strangers: Vec<_> = unmatched.map(|(student, _)| student.name.clone()).collect();
+    // Canvas names a group's files after the group, with the number of only one member.
+    let may_be_a_groups = |(student, claim): &(&Student, &Option<Claim>)| {
+        claim.is_some_and(|claim| {
+            claim.evidence == Some(BY_NUMBER)
+                && !may_be_name_of(&student.name, &roster.rows[claim.row])
+        })
+    };
+    let groups: Vec<_> = students
+        .iter()
+        .zip(&claims)
+        .filter(may_be_a_groups)
+        .map(|(student, _)| student.name.clone())
+        .collect();
 
     for (student, claim) in students.iter_mut().zip(&claims) {
         let Some(Claim { row, evidence }) = *claim else {
@@ -94,6 +111,10 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String], has
         .enumerate()
         .filter(|(position, _)| !is_matched(*position))
     {
+        // Canvas adds this student to a course, so that a teacher can see the students' view.
+        if roster.has_platform_ids && row.name == "Student, Test" {
+            continue;
+        }
         let may_be_theirs = |file: &&String| {
             !DOCUMENTS.contains(&&*extension(file))
                 || row
@@ -104,6 +125,7 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String], has
         };
         let unclaimed: Vec<_> = strangers
             .iter()
+            .chain(&groups)
             .chain(loose.iter().filter(may_be_theirs))
             .cloned()
             .collect();
@@ -154,6 +176,17 @@ pub fn mentions(text: &str, name: &str) -> bool {
     let text = words(text);
     let name = words(name);
     !name.is_empty() && text.windows(name.len()).any(|window| window == name)
+}
+
+/// Whether a platform may have made `name` from the name of `row`, or has left the name out.
+fn may_be_name_of(name: &str, row: &Row) -> bool {
+    let name = letters(name);
+    let has_no_name = row.identifiers.contains(&row.name);
+    has_no_name
+        || ["", "participant"].contains(&&*name)
+        || words(&row.name)
+            .iter()
+            .any(|word| word.len() > 1 && (name.starts_with(word) || name.ends_with(word)))
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -210,8 +243,14 @@ impl<'a> Index<'a> {
         let numbers = self.compare_numbers(students);
         let prefixes = self.count_prefixes(students);
         let claim = |student: &Student| {
-            if let Some(claim) = self.by_identifier(student) {
-                Some(claim)
+            let with_identifier = self.rows_known_as(student);
+            if let Some(row) = student.roster_row {
+                Some(Claim {
+                    row,
+                    evidence: None,
+                })
+            } else if !with_identifier.is_empty() {
+                self.by_identifier(student, with_identifier)
             } else if !self.rows(&student.name).is_empty() {
                 self.by_name(student, &numbers)
             } else if let Some(claim) = self.by_id_and_name(student) {
@@ -234,6 +273,8 @@ impl<'a> Index<'a> {
             let winner = only(rivals.iter().copied().filter(|&rival| {
                 numbers.can_tell_apart() && self.has_number(row, &students[rival])
             }));
+            let is_assigned = |&rival: &usize| students[rival].roster_row.is_some();
+            let winner = only(rivals.iter().copied().filter(is_assigned)).or(winner);
             for rival in rivals.into_iter().filter(|&rival| Some(rival) != winner) {
                 claims[rival] = None;
             }
@@ -244,7 +285,10 @@ impl<'a> Index<'a> {
     fn compare_numbers(&self, students: &[Student]) -> Numbers {
         let mut numbers = Numbers::default();
         for student in students.iter().filter(|student| student.number.is_some()) {
-            match only(self.rows(&student.name)) {
+            let row = only(self.rows(&student.name));
+            numbers.has_other_order |= row
+                .is_some_and(|row| letters(&self.roster.rows[row].name) != letters(&student.name));
+            match row {
                 Some(row) if self.has_number(row, student) => numbers.agreeing += 1,
                 Some(_) => numbers.disagreeing += 1,
                 None => {}
@@ -253,19 +297,33 @@ impl<'a> Index<'a> {
         numbers
     }
 
-    fn by_identifier(&self, student: &Student) -> Option<Claim> {
-        let known_as = student.known_as.as_ref()?;
-        let is_spelled_alike = |row: &usize| {
-            let Row {
-                name, identifiers, ..
-            } = &self.roster.rows[*row];
-            identifiers
-                .iter()
-                .chain([name])
-                .any(|each| each.eq_ignore_ascii_case(known_as))
+    fn rows_known_as(&self, student: &Student) -> BTreeSet<usize> {
+        let mut rows = BTreeSet::new();
+        for id in &student.known_as {
+            let has_id = |&row: &usize| {
+                let mut identifiers = self.roster.rows[row].identifiers.iter();
+                identifiers.any(|each| each.eq_ignore_ascii_case(id))
+            };
+            rows.extend(self.rows(id).into_iter().filter(has_id));
+        }
+        rows
+    }
+
+    /// A student may have typed the id, so the name must not contradict the id.
+    fn by_identifier(&self, student: &Student, rows: BTreeSet<usize>) -> Option<Claim> {
+        let row = only(rows)?;
+        let with_name = self.rows(&student.name);
+        let has_address = student
+            .known_as
+            .iter()
+            .any(|id| id.contains('@') && self.rows(id).contains(&row));
+        let agrees = if with_name.is_empty() {
+            has_address || may_be_name_of(&student.name, &self.roster.rows[row])
+        } else {
+            with_name.contains(&row)
         };
-        Some(Claim {
-            row: only(self.rows(known_as).into_iter().filter(is_spelled_alike))?,
+        agrees.then_some(Claim {
+            row,
             evidence: None,
         })
     }
@@ -316,11 +374,16 @@ impl<'a> Index<'a> {
                         .filter(|&row| numbers.can_tell_apart() && self.has_number(row, student)),
                 )
             })
-            .or_else(|| only(rows.iter().copied().filter(is_spelled_alike)))?;
+            .or_else(|| {
+                // If the platform puts the last name first, its `Wei Li` is the roster's `Li Wei`.
+                let is_order_unknown = student.number.is_some() && numbers.has_other_order;
+                only(rows.iter().copied().filter(is_spelled_alike)).filter(|_| !is_order_unknown)
+            })?;
         // Where the roster's ids are the platform's numbers, the same name with another number is
         // another person.
         let are_platform_ids = numbers.agreeing > numbers.disagreeing
-            || (self.roster.has_platform_ids && numbers.agreeing > 0);
+            || ((self.roster.has_platform_ids || !student.known_as.is_empty())
+                && numbers.agreeing > 0);
         let is_a_namesake = are_platform_ids
             && student.number.is_some()
             && self.roster.rows[row].id.is_some()
@@ -334,12 +397,18 @@ impl<'a> Index<'a> {
     /// A platform's number can equal an unrelated id by chance, so the number alone is not enough.
     fn by_number(&self, student: &Student, numbers: &Numbers) -> Option<Claim> {
         let row = only(self.rows(student.number.as_ref()?))?;
+        // Moodle names a group's folder after the group, with a number that is no student's.
+        if student.moodle_participant.is_some()
+            && !may_be_name_of(&student.name, &self.roster.rows[row])
+        {
+            return None;
+        }
         let are_platform_ids =
             numbers.disagreeing == 0 && (self.roster.has_platform_ids || numbers.agreeing > 0);
         let is_only_a_number = Some(&self.roster.rows[row].name) == student.number.as_ref();
         (are_platform_ids || is_only_a_number).then_some(Claim {
             row,
-            evidence: Some("its number"),
+            evidence: Some(BY_NUMBER),
         })
     }
 

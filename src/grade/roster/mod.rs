@@ -1,5 +1,6 @@
 //! Reads the roster, which is either a list of names or a CSV file with headings.
 
+pub mod assignment;
 pub mod gradebook;
 pub mod matching;
 mod moodle;
@@ -111,6 +112,11 @@ impl CsvRecord {
             .map(|cell| letters(cell))
             .filter(|word| is_known_heading(word))
             .count()
+    }
+
+    /// Whether this is the row in which Canvas states the maximum of each assignment.
+    fn has_maxima(&self) -> bool {
+        self.filled().any(|cell| letters(cell) == "pointspossible")
     }
 
     fn error(&self, message: String) -> Error {
@@ -284,11 +290,11 @@ fn table(sheet: Sheet) -> Result<Roster, Error> {
             continue;
         }
         // Canvas puts rows about the assignments under its headings.
-        if record
+        let is_about_posting = record
             .filled()
             .next()
-            .is_some_and(|cell| cell == "Points Possible" || cell.starts_with("Manual Posting"))
-        {
+            .is_some_and(|cell| cell.starts_with("Manual Posting"));
+        if is_about_posting || record.has_maxima() {
             continue;
         }
         let cells_under = |wanted: &[&str]| -> Vec<&str> {

@@ -31,6 +31,8 @@ impl Roster {
             Some(date) if has_deadline && !is_late && !may_have_own_deadline => {
                 Arrival::AtLocal(date)
             }
+            // Moodle does not call a draft late, however long after the deadline it was saved.
+            _ if status.starts_with("Draft") && !is_late => Arrival::Unknown,
             _ => Arrival::Marked { is_late },
         })
     }

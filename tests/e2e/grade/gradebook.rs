@@ -32,6 +32,14 @@ fn only_the_cells_that_get_a_mark_change() {
             "name,HW\nada,\nbo,\ncy,\ndi,\n",
             "name,HW\nada,1\nbo,0.33\ncy,\ndi,0\n",
         ),
+        (
+            "name,\"HW [Total Pts: 1,000 Score] |1\"\nada,\nbo,\ncy,\n",
+            "name,\"HW [Total Pts: 1,000 Score] |1\"\nada,1000\nbo,333.3\ncy,\n",
+        ),
+        (
+            "HW,name\n3,Points\u{a0}Possible\n,ada\n,bo\n,cy\n",
+            "HW,name\n3,Points\u{a0}Possible\n3,ada\n1,bo\n,cy\n",
+        ),
         // A short row is padded, and a student may be listed once for each section.
         (
             "sep=;\r\nname;id;x;HW\r\n\r\nada;1\r\nbo;2;;\r\ncy;3\r\nada;1;;",
@@ -109,7 +117,9 @@ fn an_earlier_gradebook_is_replaced_only_if_nothing_is_lost() {
         assert_eq!(project.read("import.csv"), existing);
     }
     project.write("import.csv", "name,HW,x\nada,0,\nbo,0,\ncy,,\n");
-    fill(&project, export, "HW").expect_status(0);
+    fill(&project, export, "HW")
+        .expect_status(0)
+        .expect_text("ada had 0; bo had 0");
     assert_eq!(
         project.read("import.csv"),
         "name,HW,x\nada,1,\nbo,0.33,\ncy,,\n"
@@ -152,7 +162,7 @@ fn namesakes_whom_the_download_cannot_tell_apart_are_assigned_by_the_teacher() {
     );
     project.write(
         "suite/hackbuild.toml",
-        "[student.s2]\nhand-in = '101'\n[student.s1]\nhand-in = '102'\n",
+        "[student.s2]\nhand-in = '101'\n[student.'Wei Li (s1)']\nhand-in = '102'\n",
     );
     assert_eq!(
         marks(&project, &arguments).0,
@@ -188,4 +198,68 @@ fn a_csv_file_with_accents_starts_with_the_mark_that_excel_needs() {
         assert_eq!(marks(&project, &["class"]).0, "Émile 1, Zoe 1");
         assert!(project.read("marks.csv").starts_with("\u{feff}student,"));
     }
+}
+
+#[test]
+fn a_groups_hand_in_goes_to_its_members_or_else_they_need_review() {
+    let project = with_suite();
+    // Moodle's numbers for the groups happen to be those of members of the other group.
+    project
+        .write("moodle/Team A_13_assignsubmission_file/Mult.asm", MULT)
+        .write("moodle/Team B_12_assignsubmission_file/Mult.asm", wrong());
+    let sheet = "Identifier,Full name,Group\nParticipant 11,Ada,Team A\nParticipant 12,Bo,Team A\nParticipant 13,Cy,Team B\n";
+    let arguments = ["moodle", "--roster", "roster.csv", "--feedback", "out"];
+    project.write("roster.csv", sheet);
+    assert_eq!(marks(&project, &arguments).0, "Ada 1, Bo 1, Cy 0");
+    assert!(
+        project
+            .read("out/Cy_13_assignsubmission_file_feedback.html")
+            .contains("RAM[2] is 3")
+    );
+    project.write("roster.csv", sheet.replace("Group", "Other"));
+    assert_eq!(
+        marks(&project, &arguments).0,
+        "Ada review, Bo review, Cy review, Team A 1, Team B 0"
+    );
+
+    project.write("canvas/team1_101_9001_Mult.asm", MULT).write(
+        "roster.csv",
+        "Student,ID,Section\nAda,101,a\nBo,102,a\n\"Student, Test\",9,a\n",
+    );
+    let arguments = ["canvas", "--roster", "roster.csv"];
+    assert_eq!(marks(&project, &arguments).0, "Ada 1, Bo review");
+    project.write(
+        "suite/hackbuild.toml",
+        "[student.Ada]\nhand-in = 'team1'\n[student.Bo]\nhand-in = 'team1'\n",
+    );
+    assert_eq!(marks(&project, &arguments).0, "Ada 1, Bo 1");
+}
+
+#[test]
+fn a_name_decides_nothing_against_an_id_or_against_the_order_of_other_names() {
+    let project = with_suite();
+    project
+        .write(
+            "roster.csv",
+            "OrgDefinedId,Last Name,First Name\n#12,Wei,Li\n#99,Li,Wei\n#13,King,Ada\n",
+        )
+        .write(
+            "export/submission_metadata.yml",
+            "submission_1:\n  :submitters:\n  - :name: Ada King\n    :sid: '99'\n",
+        )
+        .write("export/submission_1/Mult.asm", MULT);
+    for (number, name) in ["Wei Li", "Li Wei", "King Ada"].iter().enumerate() {
+        project.write(
+            format!("class/10{number}-7 - {name} - Jan 31, 2027 905 AM/Mult.asm"),
+            MULT,
+        );
+    }
+    assert_eq!(
+        marks(&project, &["export", "--roster", "roster.csv"]).0,
+        "Ada King review, Ada King (unmatched) 1, Li Wei review, Wei Li review"
+    );
+    assert_eq!(
+        marks(&project, &["class", "--roster", "roster.csv"]).0,
+        "Ada King 1, Li Wei review, Li Wei (unmatched) 1, Wei Li review, Wei Li (unmatched) 1"
+    );
 }

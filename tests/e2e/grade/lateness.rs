@@ -80,9 +80,12 @@ fn attempts_that_cannot_be_ordered_or_read_need_review() {
             "class/HW_e_attempt_2027-01-31-09-00-00.txt",
             "Name: E (e)\n",
         );
+    project
+        .write("class/2-7 - f - Jan 30, 2027 900 AM/Mult.asm", MULT)
+        .write("class/2-7 - f - Jan 31, 2027 900 AM/Mult (1).asm", wrong());
     assert_eq!(
         marks(&project, &["class"]).0,
-        "a review, b review, c review, d 1, e review"
+        "a review, b review, c review, d 1, e review, f 0"
     );
 }
 

@@ -36,7 +36,7 @@ fn accents_a_platforms_ids_and_a_shared_prefix_are_evidence() {
     let roster = "Student,ID,Section\n    Points Possible,,\n\"García, José\",11,a\n\"Roe, Dee\",12,a\n\"Li, Bo\",13,a\n";
     assert_eq!(
         marks(project.write("roster.csv", roster), &WITH_ROSTER).0,
-        "García, José 1, Li, Bo missing, Roe, Dee 0"
+        "García, José 1, Li, Bo review, Roe, Dee 0"
     );
 
     project
