@@ -7,4 +7,5 @@ export default typescript.config(
   js.configs.recommended,
   { files: ["**/*.ts"], extends: [typescript.configs.strictTypeChecked], languageOptions: { parserOptions: { projectService: true } } },
   { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["**/page.js"], languageOptions: { globals: globals.browser } },
 );

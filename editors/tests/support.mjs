@@ -1,10 +1,12 @@
 // What the tests with real clients share. HACKBUILD names the binary.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 export const BINARY = path.resolve(process.env.HACKBUILD ?? "target/debug/hackbuild");
@@ -35,6 +37,29 @@ export const SCRIPT = {
   "Mult.cmp": "| RAM[2] |\n|      5 |\n|      6 |\n",
 };
 
+export const TRANSLATOR = fs.readFileSync(new URL("../../tests/e2e/frontends/VMTranslator.py", import.meta.url), "utf8");
+export const HANGING = "while True:\n    pass\n";
+
+/** A VM program whose script passes only if the translator sets a function's locals to 0. */
+export const VM_PROJECT = {
+  "hackbuild.toml": `[frontend.vm]\nfrom = "vm"\nto = "asm"\ninputs = ["VMTranslator.py"]\nrun = ["python3", "VMTranslator.py", "{source}"]\n`,
+  "VMTranslator.py": TRANSLATOR,
+  "Sum/Main.vm": "function Main.add 1\npush local 0\npush argument 0\nadd\nreturn\n",
+  "Sum/Sys.vm": "function Sys.init 0\npush constant 21\ncall Main.add 1\nlabel END\ngoto END\n",
+  "Sum/Sum.tst": "load Sum.asm, compare-to Sum.cmp, set RAM[267] 99, repeat 400 { ticktock; } output-list RAM[261]%D1.8.1; output;\n",
+  "Sum/Sum.cmp": "|RAM[261]|\n|21|\n",
+};
+
+export async function until(condition) {
+  for (let tries = 0; !(await condition()); tries++) {
+    assert.ok(tries < 600, `never: ${condition}`);
+    await setTimeout(50);
+  }
+}
+
+/** Saves a picture of the page, if PICTURES names a folder for it. */
+export const picture = (page, name) => process.env.PICTURES && page.screenshot({ path: `${process.env.PICTURES}/${name}.png` });
+
 /** A folder with these files, and a cache of its own beside it. Both go when the process ends. */
 export function project(files) {
   const outside = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "hackbuild-")));
@@ -59,12 +84,12 @@ export async function serve(t, command, args, options) {
 }
 
 /** A page on a laptop's screen. It can reach nothing but files and loopback. */
-export async function newPage(t) {
+export async function newPage(t, viewport = { width: 1280, height: 720 }) {
   const folders = process.env.PATH.split(path.delimiter);
   const executablePath = folders.map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
   const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
   t.after(() => browser.close());
-  return browser.newPage({ viewport: { width: 1280, height: 720 } });
+  return browser.newPage({ viewport });
 }
 
 /** The ids of the processes whose executable is under `folder`. */

@@ -27,6 +27,13 @@ function runner_mark_breakpoints() -> unit = {
   }
 }
 
+// Says why the run has ended. `LiveEnding` in `live.rs` has the same order, and counts from 1.
+function runner_live_ending() -> cell =
+  if driver_illegal | eq_string(runner_fault, "stop illegal") then 0x0000000000000002
+  else if eq_string(runner_fault, "stop address") then 0x0000000000000003
+  else if eq_string(runner_fault, "stop jump") then 0x0000000000000004
+  else runner_one
+
 // Answers the last command, and then others until one says to run.
 function runner_serve(has_ended : bool) -> unit = {
   runner_go_live();
@@ -34,12 +41,14 @@ function runner_serve(has_ended : bool) -> unit = {
   var waiting : bool = true;
   while waiting do {
     runner_emit(runner_steps());
-    runner_emit(if has_ended then runner_one else runner_zero);
+    runner_emit(if has_ended then runner_live_ending() else runner_zero);
     runner_emit(answer);
     runner_emit(runner_signed(A));
     runner_emit(runner_signed(D));
     runner_emit(runner_address(PC));
     runner_emit(runner_so_far.earlier_steps);
+    runner_emit(sail_zero_extend(driver_illegal_word, 64));
+    runner_emit(runner_next_store());
     runner_flush();
     runner_receive(runner_mail_at(runner_zero));
     answer = runner_zero;
@@ -52,7 +61,12 @@ function runner_serve(has_ended : bool) -> unit = {
           at = at + runner_one
         }
       },
-      runner_request_Key => runner_set_ram(runner_keyboard[14 .. 0], runner_word(runner_mail(runner_one))),
+      runner_request_Set => {
+        let resume = runner_position;
+        runner_position = runner_mail_at(0x0000000000000002);
+        runner_set_variable(runner_mail(runner_one));
+        runner_position = resume
+      },
       runner_request_Keep => answer = runner_keep(),
       runner_request_Leave => runner_leave(),
     }

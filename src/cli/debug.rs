@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 
 use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Purpose, Selection, Snapshot, Usage};
+use hackbuild_project::{Inputs, LoadError, Purpose, Selection, Snapshot, Test, Usage};
 use serde_json::json;
 
 use super::context::Context;
@@ -18,11 +18,13 @@ use crate::session::{Session, Settings};
 #[command(after_help = "Example:\n  hackbuild dap   # started by an editor")]
 pub struct DapArgs {}
 
-/// Show a program's screen and keyboard on a page, and reload it after every save
+/// Run a program on a page with its screen, listing and memory, and reload it after every save
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hackbuild play Fill.asm")]
+#[command(
+    after_help = "Examples:\n  hackbuild play Fill.asm\n  hackbuild play Mult.tst   # starts at the failure"
+)]
 pub struct PlayArgs {
-    /// A program's name, a file, or a folder of .vm or .jack files
+    /// A program's name, a file, a folder of .vm or .jack files, a script, or a case as FILE#NAME
     target: PathBuf,
     /// The port on loopback [default: a free one]
     #[arg(long, value_name = "N")]
@@ -51,15 +53,40 @@ impl DapArgs {
     }
 }
 
+/// Returns whether the target is a case, or a script that can be run. An interactive script, such as
+/// the course's `Fill.tst`, stands for its program.
+fn names_test(selection: &Selection, context: &Context) -> bool {
+    let target = &selection.targets[0];
+    let has_extension = |wanted| {
+        target
+            .extension()
+            .is_some_and(|own| own.eq_ignore_ascii_case(wanted))
+    };
+    if !has_extension("tst") {
+        let names_case =
+            target.to_string_lossy().contains('#') && !context.here.join(target).exists();
+        return names_case || has_extension("cases");
+    }
+    let is_skipped = |test: &Test| match test.target.inputs() {
+        Ok(Inputs::Script(script)) => matches!(script.runnable, Err(LoadError::Skipped(_))),
+        _ => false,
+    };
+    let snapshot = Snapshot::take(&context.here, selection, crate::embedded::SAIL);
+    snapshot.is_ok_and(|snapshot| !snapshot.tests.iter().all(is_skipped))
+}
+
 impl PlayArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let profiles = self.profile.into_iter().collect();
-        let selection = Selection {
-            purpose: Purpose::Playing,
+        let mut selection = Selection {
+            skips_spec: true,
             forces_vm: self.vm,
             library: self.library,
             ..Selection::new(vec![self.target], profiles)
         };
+        if !names_test(&selection, context) {
+            selection.purpose = Purpose::Playing;
+        }
         // A mistake on the command line cannot be fixed by saving a file, so it is fatal.
         Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
         let port = self.port.unwrap_or(0);

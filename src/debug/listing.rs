@@ -41,13 +41,11 @@ impl<'a> Listing<'a> {
             .map(|(address, (_, line))| (address, line))
     }
 
-    /// Returns the text of the code at `address`.
-    pub fn text_at(self, address: u16) -> Option<String> {
-        let (_, line) = self.place_of(address)?;
-        Some(match self.0 {
-            LiveProgram::Hack(program) => program.source_line(line).to_owned(),
-            LiveProgram::Vm(linked) => linked.site(address).command,
-        })
+    pub fn word_bits(self) -> u32 {
+        match self.0 {
+            LiveProgram::Hack(program) => program.loaded.manifest.profile.word_bits(),
+            LiveProgram::Vm(_) => 16,
+        }
     }
 
     pub fn cell_name(self, address: u16) -> String {

@@ -2,15 +2,16 @@
 //!
 //! While it runs, the runner process forks from time to time and leaves the fork waiting as a
 //! checkpoint. To go back, the machine returns to a checkpoint and replays from there with the same
-//! key presses. It therefore needs to know nothing about the state that the Sail model keeps.
+//! key presses and edits. It therefore needs to know nothing about the state that the Sail model keeps.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 
 use hackbuild_engine::exec::InteractiveProcess;
-use hackbuild_formats::profile::HEAP;
+use hackbuild_formats::profile::{HEAP, KEYBOARD};
 use hackbuild_formats::runner_input::{self, Breakpoints, Hit, Position, Request};
+use hackbuild_formats::script::Variable;
 use hackbuild_formats::vm::Frame;
 use hackbuild_pipeline::{Launch, LiveProgram};
 
@@ -27,6 +28,8 @@ const CHECKPOINT_INTERVAL_DIVISOR: u64 = 64;
 /// A long replay makes an extra checkpoint this many steps before its end, because one step back is
 /// usually followed by more.
 const REPLAY_MARGIN: u64 = 200_000;
+
+const KEY: Variable = Variable::Ram(KEYBOARD);
 
 /// What a run does when it reaches a breakpoint.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,8 +61,9 @@ pub struct Machine<'a> {
     checkpoint_count: usize,
     /// The step at which the next regular checkpoint is due.
     next_checkpoint: u64,
-    /// The key code that the user set at each step, so that a replay can press the same keys.
-    key_presses: BTreeMap<u64, i64>,
+    /// The values that the user has set at each step, so that a replay can set them again. A key
+    /// press is an edit of the keyboard's cell.
+    edits: BTreeMap<u64, BTreeMap<Variable, i64>>,
 }
 
 impl<'a> Machine<'a> {
@@ -74,7 +78,7 @@ impl<'a> Machine<'a> {
             first_step: 0,
             checkpoint_count: 0,
             next_checkpoint: 0,
-            key_presses: BTreeMap::new(),
+            edits: BTreeMap::new(),
         };
         machine.read_initial_position()?;
         machine.make_checkpoint()?;
@@ -87,10 +91,28 @@ impl<'a> Machine<'a> {
         Ok(machine)
     }
 
-    /// Replaces this machine with a new run of the same program, without the recorded key presses.
+    /// Returns the cells of RAM that the user has set as the inputs of a run, which are those set
+    /// before the first step or after the program's end.
+    pub fn inputs(&self) -> Vec<(Variable, i64)> {
+        let last_step = self.position.ending.map(|_| self.position.step);
+        let steps = [self.first_step].into_iter().chain(last_step);
+        let edits = steps.filter_map(|step| self.edits.get(&step)).flatten();
+        let is_input = |(variable, _): &(Variable, i64)| {
+            matches!(variable, Variable::Ram(_)) && *variable != KEY
+        };
+        edits
+            .map(|(&variable, &value)| (variable, value))
+            .filter(is_input)
+            .collect()
+    }
+
+    /// Replaces this machine with a new run of the same program, with the same [`Self::inputs`].
     pub fn restart(&mut self) -> io::Result<()> {
+        let inputs = self.inputs();
         *self = Self::start(self.session, self.launch.clone())?;
-        Ok(())
+        inputs
+            .into_iter()
+            .try_for_each(|(variable, value)| self.set(variable, value))
     }
 
     pub fn program(&self) -> &LiveProgram {
@@ -122,11 +144,32 @@ impl<'a> Machine<'a> {
         Ok(self.read(address..address + 1)?[0])
     }
 
-    /// Holds down a key from the current step on. Key presses at later steps are forgotten.
-    pub fn set_key(&mut self, code: i64) -> io::Result<()> {
-        self.key_presses.split_off(&self.position.step);
-        self.key_presses.insert(self.position.step, code);
-        self.press_recorded_key()
+    /// Sets a register or a cell at the current step. The key presses at later steps are forgotten
+    /// if this is a key press, and otherwise the other edits at later steps are.
+    pub fn set(&mut self, variable: Variable, value: i64) -> io::Result<()> {
+        self.forget_later_edits(variable == KEY);
+        self.edits
+            .entry(self.position.step)
+            .or_default()
+            .insert(variable, value);
+        self.apply_edits()
+    }
+
+    /// Makes `code` the key that is held from the current step on. Nothing is recorded if that is
+    /// the key which was pressed last, so a key that a script holds stays held.
+    pub fn hold_key(&mut self, code: i64) -> io::Result<()> {
+        self.forget_later_edits(true);
+        let mut so_far = self.edits.range(..=self.position.step).rev();
+        if so_far.find_map(|(_, edits)| edits.get(&KEY)).unwrap_or(&0) == &code {
+            return Ok(());
+        }
+        self.set(KEY, code)
+    }
+
+    fn forget_later_edits(&mut self, of_keys: bool) {
+        for (_, edits) in self.edits.range_mut(self.position.step + 1..) {
+            edits.retain(|&variable, _| (variable == KEY) != of_keys);
+        }
     }
 
     /// Moves forwards or backwards to `step`, or to the end of the program if that comes first.
@@ -165,7 +208,7 @@ impl<'a> Machine<'a> {
         Ok(hit)
     }
 
-    /// Runs forwards, pausing the runner at each recorded key press and at each checkpoint that is
+    /// Runs forwards, pausing the runner at each recorded edit and at each checkpoint that is
     /// due. Returns the latest breakpoint hit.
     fn advance(
         &mut self,
@@ -174,9 +217,9 @@ impl<'a> Machine<'a> {
         on_hit: OnHit,
     ) -> io::Result<Option<Hit>> {
         let mut last_hit = None;
-        while self.position.step < until && !self.position.has_ended {
+        while self.position.step < until && !self.position.has_ended() {
             let mut pause_at = until.min(self.next_checkpoint);
-            if let Some((&step, _)) = self.key_presses.range(self.position.step + 1..).next() {
+            if let Some((&step, _)) = self.edits.range(self.position.step + 1..).next() {
                 pause_at = pause_at.min(step);
             }
             let request = Request::Run {
@@ -188,7 +231,7 @@ impl<'a> Machine<'a> {
             if let Some(hit) = Hit::read(self.send(&request)?) {
                 last_hit = Some(hit);
             }
-            self.press_recorded_key()?;
+            self.apply_edits()?;
             if self.position.step >= self.next_checkpoint {
                 self.make_checkpoint()?;
             }
@@ -212,7 +255,7 @@ impl<'a> Machine<'a> {
         }
         // Returning to a checkpoint uses it up, so it has to be made again.
         self.make_checkpoint()?;
-        self.press_recorded_key()
+        self.apply_edits()
     }
 
     fn make_checkpoint(&mut self) -> io::Result<()> {
@@ -226,10 +269,15 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Presses the key that the user set at the current step, if there is one.
-    fn press_recorded_key(&mut self) -> io::Result<()> {
-        if let Some(&code) = self.key_presses.get(&self.position.step) {
-            self.send(&Request::Key(code))?;
+    /// Sets the values that the user has set at the current step.
+    fn apply_edits(&mut self) -> io::Result<()> {
+        for (variable, value) in self
+            .edits
+            .get(&self.position.step)
+            .cloned()
+            .unwrap_or_default()
+        {
+            self.send(&Request::Set(variable, value))?;
         }
         Ok(())
     }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use gen_lsp_types::{CompletionItem, CompletionItemKind, TextEdit};
+use gen_lsp_types::{CompletionItem, CompletionItemKind, Range, TextEdit};
 use hackbuild_formats::asm::{self, Binding};
 
 use super::document::{Document, touches};
 
 /// The kind and the detail text of each name that is offered, sorted by name.
-type Candidates<'a> = BTreeMap<&'a str, (CompletionItemKind, String)>;
+pub type Candidates<'a> = BTreeMap<&'a str, (CompletionItemKind, String)>;
 
 /// Returns what can be written at the byte offset `cursor`, or `None` if this is not assembly.
 pub fn completions(document: &Document, cursor: usize) -> Option<Vec<CompletionItem>> {
@@ -26,7 +26,7 @@ pub fn completions(document: &Document, cursor: usize) -> Option<Vec<CompletionI
     let mut typed = &code[code.trim_end_matches(asm::is_symbol_character).len()..];
     let is_first_word = typed == code;
 
-    let candidates = if code.contains("//") || code.starts_with(".description") {
+    let candidates = if code.contains("//") || code.starts_with(".description") || code == "(" {
         Candidates::new()
     } else if is_first_word {
         if is_directive_comment || typed.starts_with('.') {
@@ -58,7 +58,14 @@ pub fn completions(document: &Document, cursor: usize) -> Option<Vec<CompletionI
         symbols(names, &analysis.symbols)
     };
 
-    let range = document.range(cursor - typed.len()..cursor);
+    Some(items(
+        candidates,
+        document.range(cursor - typed.len()..cursor),
+    ))
+}
+
+/// Returns an item for each candidate, which replaces `range`.
+pub fn items(candidates: Candidates, range: Range) -> Vec<CompletionItem> {
     let mut items = Vec::new();
     for (name, (kind, detail)) in candidates {
         items.push(CompletionItem {
@@ -69,10 +76,10 @@ pub fn completions(document: &Document, cursor: usize) -> Option<Vec<CompletionI
             ..CompletionItem::default()
         });
     }
-    Some(items)
+    items
 }
 
-fn keywords(words: Vec<&str>) -> Candidates<'_> {
+pub fn keywords(words: Vec<&str>) -> Candidates<'_> {
     words
         .into_iter()
         .map(|word| (word, (CompletionItemKind::Keyword, String::new())))

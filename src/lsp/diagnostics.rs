@@ -8,19 +8,19 @@ use std::path::Path;
 
 use gen_lsp_types::{
     CodeAction, CodeActionKind, CodeActionResponse, DiagnosticRelatedInformation,
-    DiagnosticSeverity, Location, PublishDiagnosticsParams, Range, TextEdit, WorkspaceEdit,
-    {self as lsp},
+    DiagnosticSeverity, Location, Position, PublishDiagnosticsParams, Range, TextEdit,
+    WorkspaceEdit, {self as lsp},
 };
 use hackbuild_engine::digest::Blob;
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::profile::Profile;
-use hackbuild_formats::{asm, image, script};
+use hackbuild_formats::{asm, image, script, vm};
 use hackbuild_project::verdict::Verdict;
 use hackbuild_project::{CONFIG_FILE, Config, Overlay, Problem, Reader};
 
-use super::Server;
 use super::document::Document;
 use super::workspace::Workspace;
+use super::{Server, generated};
 use crate::report::{DescribedResult, Details};
 
 /// An error in `hackbuild.toml` marks its whole line. The line's text is not at hand, so the mark
@@ -30,15 +30,16 @@ const CONFIG_MARK_WIDTH: u32 = 200;
 /// A diagnostic that is to be shown in the editor.
 struct Finding {
     diagnostic: Diagnostic,
-    /// For the cause of a failure, this points to the check that detected the failure.
-    check: Option<DiagnosticRelatedInformation>,
+    /// For the cause of a failure, these are the check that detected the failure and any generated
+    /// code that is involved.
+    related: Vec<DiagnosticRelatedInformation>,
 }
 
 impl From<Diagnostic> for Finding {
     fn from(diagnostic: Diagnostic) -> Self {
         Self {
             diagnostic,
-            check: None,
+            related: Vec::new(),
         }
     }
 }
@@ -136,15 +137,23 @@ impl Server {
             severity: Some(severity),
             source: Some("hackbuild".to_owned()),
             message: message.trim_end().to_owned().into(),
-            related_information: Some(finding.check.iter().cloned().collect()),
+            related_information: Some(finding.related.clone()),
             ..lsp::Diagnostic::default()
         }
     }
 
     fn findings(&self, path: &Path) -> Vec<Finding> {
         let mut findings = Vec::new();
-        if let Some(workspace) = self.current_workspace() {
+        for workspace in self
+            .workspaces
+            .iter()
+            .filter(|workspace| workspace.has_caught_up())
+        {
             for (id, described) in &workspace.verdicts {
+                // In a new course folder, nearly all the work has not been begun.
+                if described.not_begun.is_some() && !self.documents.contains_key(path) {
+                    continue;
+                }
                 if described.verdict.is_bad() || !described.problems.is_empty() {
                     findings.extend(self.findings_of_test(workspace, id, described, path));
                 }
@@ -154,7 +163,7 @@ impl Server {
             }
         }
         if let Some(document) = self.documents.get(path) {
-            findings.extend(check_text(document).into_iter().map(Finding::from));
+            findings.extend(self.check_text(document).into_iter().map(Finding::from));
         }
         // Two profiles, or two scripts that run the same program, often report the same problem.
         findings.sort_by(|a, b| a.key().cmp(&b.key()));
@@ -199,7 +208,9 @@ impl Server {
                     && let Some(location) = self.location_of(workspace, check)
                 {
                     let message = format!("checked here by {id}");
-                    finding.check = Some(DiagnosticRelatedInformation { location, message });
+                    finding
+                        .related
+                        .push(DiagnosticRelatedInformation { location, message });
                 }
             }
             findings.push(finding);
@@ -221,30 +232,67 @@ impl Server {
             };
             diagnostic.message = described.in_brief().to_owned();
             diagnostic.hint = Some(Details::default().plain(described));
-            findings.push(diagnostic.into());
+            findings.insert(0, diagnostic.into());
+        }
+        for finding in &mut findings {
+            let diagnostic = &mut finding.diagnostic;
+            diagnostic.message = workspace.with_short_names(id, diagnostic.message.clone());
+            diagnostic.hint = diagnostic
+                .hint
+                .take()
+                .map(|hint| workspace.with_short_names(id, hint));
+        }
+        if let Some(cause) = findings.first_mut() {
+            for location in self.generated_locations(workspace, id) {
+                let message = "the generated code".into();
+                cause
+                    .related
+                    .push(DiagnosticRelatedInformation { location, message });
+            }
         }
         findings
     }
-}
 
-/// Returns the diagnostics that can be found from the document's text alone.
-fn check_text(document: &Document) -> Vec<Diagnostic> {
-    let text = document.text();
-    let errors = match document.extension().as_str() {
-        "asm" => match document.analysis() {
-            Some(analysis) => return [analysis.errors, analysis.warnings].concat(),
-            None => asm::analyze(text, &asm::Options::plain(Profile::COURSE)).err(),
-        },
-        "tst" => match script::parse(text) {
-            Ok(script::Parsed::Runnable(script)) => return script.warnings,
-            other => other.err(),
-        },
-        "cases" => asm::read_cases_file(text).err(),
-        "hack" => {
-            let profile = image::profile_of(text).unwrap_or(Profile::COURSE);
-            asm::load_any(text, profile).err()
-        }
-        _ => None,
-    };
-    errors.unwrap_or_default()
+    /// Returns the places in copies of generated files that the verdict of the test `id` points to.
+    pub(super) fn generated_locations(&self, workspace: &Workspace, id: &str) -> Vec<Location> {
+        let Some((described, copies)) = workspace.verdicts.get(id).zip(workspace.copies.get(id))
+        else {
+            return Vec::new();
+        };
+        let location = |(file, line): (&str, u32)| {
+            let start = Position::new(line.saturating_sub(1), 0);
+            Some(Location::new(
+                self.uri_of(copies.get(file)?),
+                Range::new(start, start),
+            ))
+        };
+        generated::places(described)
+            .into_iter()
+            .filter_map(location)
+            .collect()
+    }
+
+    /// Returns the diagnostics that can be found without running a test.
+    fn check_text(&self, document: &Document) -> Vec<Diagnostic> {
+        let text = document.text();
+        let errors = match document.extension().as_str() {
+            "asm" => match document.analysis() {
+                Some(analysis) => return [analysis.errors, analysis.warnings].concat(),
+                None => asm::analyze(text, &asm::Options::plain(Profile::COURSE)).err(),
+            },
+            "tst" => match script::parse(text) {
+                Ok(script::Parsed::Runnable(script)) => return script.warnings,
+                other => other.err(),
+            },
+            "hdl" => return self.check_chip(document),
+            "vm" => return vm::parse(text).map_or_else(|errors| errors, |class| class.warnings),
+            "cases" => asm::read_cases_file(text).err(),
+            "hack" => {
+                let profile = image::profile_of(text).unwrap_or(Profile::COURSE);
+                asm::load_any(text, profile).err()
+            }
+            _ => None,
+        };
+        errors.unwrap_or_default()
+    }
 }

@@ -4,6 +4,7 @@
 use std::fmt::Write;
 
 use gen_lsp_types::{Hover, MarkupContent, MarkupKind, Range};
+use hackbuild_engine::graph::Cancel;
 use hackbuild_formats::asm::syntax::Form;
 use hackbuild_formats::asm::{Binding, Fields};
 use hackbuild_project::verdict::Verdict;
@@ -29,7 +30,10 @@ fn code_block(text: &str, range: Range) -> Hover {
 
 impl Server {
     pub(super) fn hover(&self, document: &Document, cursor: usize) -> Reply<Option<Hover>> {
-        let statement = describe_statement(document, cursor);
+        let statement = match document.extension().as_str() {
+            "hdl" => self.describe_chip_word(document, cursor),
+            _ => describe_statement(document, cursor),
+        };
         let Some(symbol) = self.symbol_at(document, cursor) else {
             return Reply::ok(statement.map(|(text, range)| code_block(&text, range)));
         };
@@ -43,7 +47,7 @@ impl Server {
         }
 
         let mut text = format!("{name}: RAM[{address}]\n");
-        let Some((workspace, plan)) = self.current_plan() else {
+        let Some((workspace, plan)) = self.current_plan(&document.path) else {
             return Reply::ok(Some(code_block(&format!("{text}\n{machine_code}"), range)));
         };
         let tests: Vec<_> = self
@@ -64,18 +68,18 @@ impl Server {
                 let Some(position) = plan.position(&id) else {
                     continue;
                 };
-                let replayed = session.replay(&plan, position, |test| {
+                let replayed = session.replay(&plan, position, &Cancel::default(), |test| {
                     vec![plan.planner.inspection(test, 0)]
                 });
                 // The rest of the hover is still useful if a test cannot be run again.
-                let Ok((_, inspections)) = replayed else {
+                let Ok(replayed) = replayed else {
                     continue;
                 };
                 let when = match verdict {
                     Verdict::Pass => "at the end of",
                     _ => "at the failure of",
                 };
-                for inspection in inspections {
+                for inspection in replayed.outputs {
                     if let Some(value) = inspection.ram.get(address as usize) {
                         let _ = writeln!(text, "{value} {when} {id}");
                     }

@@ -57,7 +57,7 @@ impl Server {
 
     /// Looks for `path` in the editor and on the disk. A name that differs only in letter case also
     /// matches, because scripts are often written on systems that ignore case.
-    fn find_file(&self, path: &Path) -> Option<PathBuf> {
+    pub(super) fn find_file(&self, path: &Path) -> Option<PathBuf> {
         if self.documents.contains_key(path) || path.is_file() {
             return Some(path.to_owned());
         }

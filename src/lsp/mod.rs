@@ -2,13 +2,15 @@
 //! the editor's unsaved buffers as sources.
 //!
 //! One event loop owns all the state. Whatever can be learned from the text of a single file is
-//! answered at once. Verdicts come from the [`Workspace`], which runs the tests on another thread.
+//! answered at once. Verdicts come from a [`Workspace`] for each folder, which runs the tests on another thread.
 //! No verdict is shown while an edit has yet to reach that thread, because the verdict might be
 //! about an older text.
 
+mod chips;
 mod complete;
 mod diagnostics;
 mod document;
+mod generated;
 mod hover;
 mod links;
 mod navigate;
@@ -16,10 +18,12 @@ mod notifications;
 mod outline;
 mod protocol;
 mod requests;
+mod status;
 mod test_results;
 #[cfg(test)]
 mod tests;
 mod uri;
+mod vm;
 mod workspace;
 
 use std::collections::{HashMap, HashSet};
@@ -27,25 +31,32 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use gen_lsp_types::{
-    InitializeResult, InlayHintRefreshRequest, LogMessageNotification, LogMessageParams,
-    MessageType, PublishDiagnosticsNotification, ServerInfo, ShowMessageNotification,
-    ShowMessageParams, Uri, {self as lsp},
+    InitializeResult, LogMessageNotification, LogMessageParams, MessageType,
+    PublishDiagnosticsNotification, ServerInfo, ShowMessageNotification, ShowMessageParams, Uri,
+    {self as lsp},
 };
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 
 use self::document::{Document, Encoding};
-use self::protocol::InitializeParams;
+use self::protocol::{InitializeParams, Status};
 use self::requests::error_response;
 use self::workspace::{Workspace, WorkspaceEvent};
 use crate::plan::Plan;
+
+/// Each workspace has threads and file watches of its own.
+const MAX_WORKSPACES: usize = 16;
+
+/// This many notes are shown as messages. Later notes only go to the log and the status.
+const MAX_SHOWN_NOTES: usize = 3;
 
 /// An input of the event loop.
 enum Input {
     Client(Message),
     ClientDisconnected,
-    Workspace(WorkspaceEvent),
+    /// An event of the workspace at this index.
+    Workspace(usize, WorkspaceEvent),
     /// A response that was computed on another thread.
     BackgroundResponse {
         /// The server's `edit_count` when the request arrived.
@@ -60,16 +71,21 @@ struct Server {
     inputs: Sender<Input>,
     encoding: Encoding,
     can_refresh_inlay_hints: bool,
+    supports_snippets: bool,
+    wants_test_changes: bool,
     is_trusted: bool,
     /// The documents that are open in the editor, by their real paths.
     documents: HashMap<PathBuf, Document>,
     /// The URI with which the client last opened each file, by its real path. An entry outlives its
     /// document, because the diagnostics of a closed file have to be cleared under the same URI.
     client_uris: HashMap<PathBuf, Uri>,
-    workspace: Option<Workspace>,
-    /// Whether the folder of the next document that is opened becomes the workspace. This serves a
-    /// client that has no folder open.
-    needs_workspace: bool,
+    workspaces: Vec<Workspace>,
+    /// Whether the folder of a document becomes a workspace if no workspace has that document. This
+    /// serves a client that has no folder open.
+    follows_documents: bool,
+    last_status: Option<Status>,
+    /// The notes that the client has had.
+    known_notes: HashSet<String>,
     /// How many times a document has been opened, changed or closed.
     edit_count: u64,
     /// The files whose diagnostics may have changed since they were last published.
@@ -99,7 +115,8 @@ pub fn serve(here: &Path, is_trusted: bool) -> anyhow::Result<u8> {
     });
 
     let mut server = Server::new(connection, inputs, &params, is_trusted);
-    if let Some(folder) = params.folder().and_then(uri::to_path) {
+    for folder in params.folders().into_iter().filter_map(uri::to_path) {
+        server.follows_documents = false;
         server.open_workspace(&here.join(folder));
     }
     loop {
@@ -148,8 +165,12 @@ impl Server {
             is_trusted,
             documents: HashMap::new(),
             client_uris: HashMap::new(),
-            workspace: None,
-            needs_workspace: true,
+            supports_snippets: params.supports_snippets(),
+            wants_test_changes: params.wants_test_changes(),
+            workspaces: Vec::new(),
+            follows_documents: true,
+            last_status: None,
+            known_notes: HashSet::new(),
             edit_count: 0,
             unpublished_files: HashSet::new(),
             deferred_requests: Vec::new(),
@@ -170,12 +191,12 @@ impl Server {
             }
             Input::Client(Message::Request(request)) if request.method == "shutdown" => {
                 self.is_shut_down = true;
-                self.workspace = None;
+                self.workspaces.clear();
                 self.send(Response::new_ok(request.id, ()));
             }
             Input::Client(Message::Request(request)) => self.handle_request(request),
             Input::Client(Message::Response(_)) => {}
-            Input::Workspace(event) => self.handle_workspace_event(event),
+            Input::Workspace(index, event) => self.handle_workspace_event(index, event),
             Input::BackgroundResponse {
                 edit_count,
                 response,
@@ -197,23 +218,31 @@ impl Server {
     }
 
     fn open_workspace(&mut self, folder: &Path) {
-        let inputs = self.inputs.clone();
+        let (inputs, index) = (self.inputs.clone(), self.workspaces.len());
         let listener = move |event| {
-            let _ = inputs.send(Input::Workspace(event));
+            let _ = inputs.send(Input::Workspace(index, event));
         };
-        match Workspace::open(folder, self.is_trusted, listener) {
-            Ok(workspace) => {
-                self.workspace = Some(workspace);
-                self.needs_workspace = false;
+        let opened = if index < MAX_WORKSPACES {
+            Workspace::open(folder, self.is_trusted, listener)
+        } else {
+            Err(anyhow!(
+                "{} is not tested, because {MAX_WORKSPACES} folders already are",
+                folder.display()
+            ))
+        };
+        match opened {
+            Ok(mut workspace) => {
+                for document in self.documents.values() {
+                    self.edit_count += 1;
+                    workspace.edit(&document.path, Some(document.text()), self.edit_count);
+                }
+                self.workspaces.push(workspace);
             }
-            Err(error) => self.notify::<ShowMessageNotification>(ShowMessageParams {
-                kind: MessageType::Error,
-                message: format!("hackbuild: {error:#}"),
-            }),
+            Err(error) => self.show(MessageType::Error, &format!("{error:#}")),
         }
     }
 
-    fn handle_workspace_event(&mut self, event: WorkspaceEvent) {
+    fn handle_workspace_event(&mut self, index: usize, event: WorkspaceEvent) {
         match &event {
             // The profiles in `hackbuild.toml` may have changed since the documents were opened.
             WorkspaceEvent::RoundStarted(plan) => {
@@ -225,48 +254,53 @@ impl Server {
                 }
             }
             WorkspaceEvent::Warning(message) => self.log(MessageType::Info, message.clone()),
+            WorkspaceEvent::Note(message) if self.known_notes.insert(message.clone()) => {
+                if self.known_notes.len() <= MAX_SHOWN_NOTES {
+                    self.show(MessageType::Info, message);
+                }
+                self.log(MessageType::Info, message.clone());
+            }
             _ => {}
         }
-        if let Some(workspace) = &mut self.workspace {
+        if let Some(workspace) = self.workspaces.get_mut(index) {
             self.unpublished_files.extend(workspace.apply(event));
         }
     }
 
-    /// Sends the diagnostics that have changed. If a round has ended, this also sends the status
-    /// and answers the requests that were waiting for the round.
+    /// Sends the diagnostics and the status, if they have changed. Once every round has ended, this
+    /// also answers the requests that were waiting for that.
     fn publish(&mut self) {
         for path in std::mem::take(&mut self.unpublished_files) {
             self.notify::<PublishDiagnosticsNotification>(self.diagnostics(&path));
         }
-        let Some(workspace) = &mut self.workspace else {
-            return;
-        };
-        if !workspace.is_settled() {
-            return;
-        }
-        if let Some(status) = workspace.take_status() {
-            self.send(Notification::new(protocol::STATUS.to_owned(), status));
-            if self.can_refresh_inlay_hints {
-                self.request::<InlayHintRefreshRequest>(());
+        self.publish_status();
+        if self.workspaces.iter().all(Workspace::is_complete) {
+            for request in std::mem::take(&mut self.deferred_requests) {
+                self.handle_request(request);
             }
         }
-        for request in std::mem::take(&mut self.deferred_requests) {
-            self.handle_request(request);
-        }
     }
 
-    /// Returns the workspace, unless its verdicts may be about an older text than the editor's.
-    fn current_workspace(&self) -> Option<&Workspace> {
-        match &self.workspace {
-            Some(workspace) if workspace.has_caught_up() => Some(workspace),
-            _ => None,
-        }
+    /// Returns the workspace of the innermost folder that holds `path`.
+    fn workspace_of(&self, path: &Path) -> Option<&Workspace> {
+        let holders = self
+            .workspaces
+            .iter()
+            .filter(|workspace| path.starts_with(&workspace.real_folder));
+        holders.max_by_key(|workspace| workspace.real_folder.as_os_str().len())
     }
 
-    /// Like [`Self::current_workspace`], but also requires the project to have been loaded.
-    fn current_plan(&self) -> Option<(&Workspace, &Plan)> {
-        let workspace = self.current_workspace()?;
-        Some((workspace, workspace.plan.as_ref()?))
+    /// Returns the workspace and the plan that test `path`, unless the verdicts may be about an
+    /// older text than the editor's.
+    fn current_plan(&self, path: &Path) -> Option<(&Workspace, &Plan)> {
+        let workspace = self.workspace_of(path).or(self.workspaces.first())?;
+        Some((
+            workspace,
+            workspace
+                .plan
+                .as_ref()
+                .filter(|_| workspace.has_caught_up())?,
+        ))
     }
 
     /// Returns the URI by which the client knows the file whose real path is `path`.
@@ -274,7 +308,7 @@ impl Server {
         if let Some(uri) = self.client_uris.get(path) {
             return uri.clone();
         }
-        match &self.workspace {
+        match self.workspace_of(path) {
             Some(workspace) => uri::from_path(&workspace.client_path(path)),
             None => uri::from_path(path),
         }
@@ -294,6 +328,11 @@ impl Server {
         self.last_request_id += 1;
         let method = R::METHOD.as_str().to_owned();
         self.send(Request::new(self.last_request_id.into(), method, params));
+    }
+
+    fn show(&self, kind: MessageType, message: &str) {
+        let message = format!("hackbuild: {message}");
+        self.notify::<ShowMessageNotification>(ShowMessageParams { kind, message });
     }
 
     fn log(&self, kind: MessageType, message: String) {

@@ -3,9 +3,9 @@
 //! A program and the `.cases` file of the same name share their symbols, so all three requests
 //! cover both files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{Location, Range, TextEdit, Uri, WorkspaceEdit};
 use hackbuild_formats::asm::{self, Binding};
@@ -35,7 +35,7 @@ struct Reference {
 
 impl Server {
     /// Returns the editor's text of a file if it is open, and otherwise the text on the disk.
-    fn read_document(&self, path: &Path, profiles: &Profiles) -> Option<Document> {
+    pub(super) fn read_document(&self, path: &Path, profiles: &Profiles) -> Option<Document> {
         let text = match self.documents.get(path) {
             Some(open) => open.text().to_owned(),
             None => Source::on_disk(path)?.blob.text().into_owned(),
@@ -48,6 +48,33 @@ impl Server {
             self.encoding,
             profiles.clone(),
         ))
+    }
+
+    /// Returns the files with this extension in `folder`, as the editor has them.
+    pub(super) fn read_documents(
+        &self,
+        folder: &Path,
+        extension: &str,
+        profiles: &Profiles,
+    ) -> Vec<Document> {
+        let on_disk = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let paths: BTreeSet<_> = on_disk.chain(self.documents.keys().cloned()).collect();
+        let is_wanted = |path: &&PathBuf| {
+            path.parent() == Some(folder)
+                && path
+                    .extension()
+                    .is_some_and(|own| own.eq_ignore_ascii_case(extension))
+        };
+        paths
+            .iter()
+            .filter(is_wanted)
+            .filter_map(|path| self.read_document(path, profiles))
+            .collect()
     }
 
     pub(super) fn symbol_at(&self, document: &Document, cursor: usize) -> Option<Symbol> {
@@ -103,6 +130,11 @@ impl Server {
     }
 
     pub(super) fn definition(&self, document: &Document, cursor: usize) -> Vec<Location> {
+        match document.extension().as_str() {
+            "hdl" => return self.chip_definition(document, cursor),
+            "vm" => return self.vm_definition(document, cursor),
+            _ => {}
+        }
         for link in self.file_links(document) {
             if touches(&link.span, cursor) {
                 return vec![Location::new(self.uri_of(&link.path), Range::default())];

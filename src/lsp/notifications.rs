@@ -35,10 +35,15 @@ impl Server {
         let Some(path) = uri::to_real_path(&item.uri) else {
             return;
         };
-        if self.needs_workspace
+        let is_generated = self
+            .workspaces
+            .iter()
+            .any(|workspace| workspace.generated.contains(&path));
+        if self.follows_documents
+            && self.workspace_of(&path).is_none()
+            && !is_generated
             && let Some(client_path) = uri::to_path(&item.uri)
         {
-            self.needs_workspace = false;
             self.open_workspace(client_path.parent().unwrap_or(&client_path));
         }
         let profiles = match path.parent().map(Project::find) {
@@ -75,13 +80,19 @@ impl Server {
         }
     }
 
-    /// Passes the new content of `path` to the workspace, and schedules its diagnostics.
+    /// Passes the new content of `path` to the workspaces, and schedules its diagnostics.
     fn record_edit(&mut self, path: PathBuf) {
         self.edit_count += 1;
-        if let Some(workspace) = &mut self.workspace {
+        for workspace in &mut self.workspaces {
             let text = self.documents.get(&path).map(Document::text);
             workspace.edit(&path, text, self.edit_count);
         }
+        // The errors of a chip also depend on the pins of its parts.
+        let is_chip_beside =
+            |other: &&Document| other.extension() == "hdl" && other.path.parent() == path.parent();
+        let chips = self.documents.values().filter(is_chip_beside);
+        self.unpublished_files
+            .extend(chips.map(|chip| chip.path.clone()));
         self.unpublished_files.insert(path);
     }
 }

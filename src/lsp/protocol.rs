@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::document::Encoding;
 use crate::report::Summary;
 
-/// A notification with a [`Status`], sent after each round.
+/// A notification with a [`Status`], sent whenever the status changes.
 pub const STATUS: &str = "hackbuild/status";
+/// A notification with [`TestChanges`], for a client that has asked for them.
+pub const TESTS_CHANGED: &str = "hackbuild/testsChanged";
 /// A request without parameters, answered with a list of [`TestItem`].
 pub const TESTS: &str = "hackbuild/tests";
 /// A request with [`CoverageParams`], answered with a list of [`FileCoverage`].
@@ -27,6 +29,7 @@ pub struct InitializeParams {
     capabilities: ClientCapabilities,
     workspace_folders: Option<Vec<WorkspaceFolder>>,
     root_uri: Option<Uri>,
+    initialization_options: serde_json::Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,6 +37,8 @@ pub struct InitializeParams {
 struct ClientCapabilities {
     general: Option<GeneralClientCapabilities>,
     workspace: Option<WorkspaceCapabilities>,
+    #[serde(rename = "textDocument")]
+    text_document: serde_json::Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,12 +48,20 @@ struct WorkspaceCapabilities {
 }
 
 impl InitializeParams {
-    /// Returns the folder that the editor has open. Of several folders, only the first is used.
-    pub fn folder(&self) -> Option<&Uri> {
+    /// Returns the folders that the editor has open.
+    pub fn folders(&self) -> Vec<&Uri> {
         match self.workspace_folders.as_deref() {
-            Some([first, ..]) => Some(&first.uri),
-            _ => self.root_uri.as_ref(),
+            Some(folders @ [_, ..]) => folders.iter().map(|folder| &folder.uri).collect(),
+            _ => self.root_uri.iter().collect(),
         }
+    }
+
+    pub fn wants_test_changes(&self) -> bool {
+        self.initialization_options["testsChanged"] == true
+    }
+
+    pub fn supports_snippets(&self) -> bool {
+        self.capabilities.text_document["completion"]["completionItem"]["snippetSupport"] == true
     }
 
     pub fn encoding(&self) -> Encoding {
@@ -64,18 +77,34 @@ impl InitializeParams {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Status {
     /// The text for the editor's status bar.
     pub text: String,
-    /// This is left out if the project could not be loaded, since no round ran.
+    /// Counts only the verdicts that hold now. This is left out if no project could be loaded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Summary>,
+    /// How many tests have no verdict on the current sources yet.
+    pub running: usize,
+    /// How many of the summary's errors are for work that has not been begun.
+    pub not_begun: usize,
+    /// Whether every round has ended.
+    pub finished: bool,
     pub error: Option<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct TestChanges {
+    pub tests: Vec<TestItem>,
+    /// Whether `tests` is the whole list, so that any other test has been removed.
+    pub all: bool,
 }
 
 /// Everything that an editor needs to list a test, show its result and debug it.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TestItem {
     pub id: String,
     /// The test's file, as reports name it.
@@ -97,6 +126,10 @@ pub struct TestItem {
     pub message: Option<String>,
     /// Where the test's first error is.
     pub location: Option<Location>,
+    /// The places in generated files, such as a translator's assembly, that the report points to.
+    pub generated: Vec<Location>,
+    /// Whether the verdict is `error` only because the work has not been begun.
+    pub not_begun: bool,
 }
 
 #[derive(Deserialize)]

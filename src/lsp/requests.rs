@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::document::{Document, Encoding};
+use super::workspace::Workspace;
 use super::{Input, Server, complete, outline, protocol, uri};
 
 pub fn capabilities(encoding: Encoding) -> ServerCapabilities {
@@ -23,7 +24,7 @@ pub fn capabilities(encoding: Encoding) -> ServerCapabilities {
         ..CodeActionOptions::default()
     };
     let completion = CompletionOptions {
-        trigger_characters: Some(["@", "=", ";", "."].map(String::from).into()),
+        trigger_characters: Some(["@", "=", ";", ".", "("].map(String::from).into()),
         ..CompletionOptions::default()
     };
     let rename = RenameOptions {
@@ -74,8 +75,7 @@ impl Server {
     pub(super) fn handle_request(&mut self, request: Request) {
         // hackbuild's own requests are about verdicts, so they wait until the round has ended.
         if request.method.starts_with("hackbuild/")
-            && let Some(workspace) = &self.workspace
-            && !workspace.is_settled()
+            && !self.workspaces.iter().all(Workspace::is_complete)
         {
             self.deferred_requests.push(request);
             return;
@@ -120,7 +120,12 @@ impl Server {
             Method::TextDocumentCompletion => {
                 self.answer_now::<lsp::CompletionRequest>(request, |params| {
                     let (document, cursor) = self.cursor(&params.text_document_position_params)?;
-                    Some(complete::completions(document, cursor)?.into())
+                    let items = match document.extension().as_str() {
+                        "hdl" => self.chip_completions(document, cursor),
+                        "vm" => self.vm_completions(document, cursor),
+                        _ => complete::completions(document, cursor),
+                    };
+                    Some(items?.into())
                 });
             }
             Method::TextDocumentDocumentLink => {
@@ -145,7 +150,9 @@ impl Server {
                 });
             }
             Method::Custom(protocol::TESTS) => {
-                self.run_handler(request, |_: IgnoredAny| Reply::ok(self.test_items()));
+                self.run_handler(request, |_: IgnoredAny| {
+                    Reply::ok(self.test_items(|_, _| true))
+                });
             }
             Method::Custom(protocol::COVERAGE) => {
                 self.run_handler(request, |params| self.coverage(params));

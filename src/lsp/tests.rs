@@ -23,7 +23,7 @@ impl Editor {
         let (connection, client) = Connection::memory();
         let (inputs, _) = mpsc::channel();
         let mut server = Server::new(connection, inputs, &InitializeParams::default(), false);
-        server.needs_workspace = false;
+        server.follows_documents = false;
         let uri = format!("{}/%70.asm", uri::from_path(folder.path()));
         let item = json!({"uri": uri, "languageId": "hack", "version": 1, "text": text});
         let mut editor = Self {
@@ -79,7 +79,7 @@ fn the_capabilities_are_announced_in_the_protocols_terms() {
         "positionEncoding": "utf-8",
         "textDocumentSync": {"openClose": true, "change": 2},
         "codeActionProvider": {"codeActionKinds": ["quickfix"]},
-        "completionProvider": {"triggerCharacters": ["@", "=", ";", "."]},
+        "completionProvider": {"triggerCharacters": ["@", "=", ";", ".", "("]},
         "renameProvider": {"prepareProvider": true},
         "hoverProvider": true,
         "definitionProvider": true,
@@ -103,13 +103,13 @@ fn initialization_ignores_what_the_server_does_not_use() {
         },
     }))
     .unwrap();
-    assert_eq!(params.folder(), Some(&"file:///first".into()));
+    assert_eq!(params.folders(), [&"file:///first".into()]);
     assert_eq!(params.encoding(), Encoding::Utf32);
     assert!(params.can_refresh_inlay_hints());
 
     let minimal = json!({"rootUri": "file:///root", "workspaceFolders": null, "capabilities": {}});
     let params: InitializeParams = serde_json::from_value(minimal).unwrap();
-    assert_eq!(params.folder(), Some(&"file:///root".into()));
+    assert_eq!(params.folders(), [&"file:///root".into()]);
     assert_eq!(params.encoding(), Encoding::Utf16);
     assert!(!params.can_refresh_inlay_hints());
 }

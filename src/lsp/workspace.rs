@@ -1,4 +1,4 @@
-//! The folder that the editor has open, with the latest verdicts of its tests.
+//! A folder that the editor has open, with the latest verdicts of its tests.
 //!
 //! The tests run in rounds on a background thread, exactly as they do in `hackbuild watch`. That
 //! thread reports [`WorkspaceEvent`]s, which the server's event loop passes to
@@ -12,10 +12,12 @@ use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
 
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::Cancel;
+use hackbuild_pipeline::Handle;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{CONFIG_FILE, Selection, Test, root_of};
 
-use super::protocol::Status;
+use super::generated::{self, Copies, GeneratedFiles};
 use crate::plan::{Assertions, Options, Plan};
 use crate::report::{DescribedResult, Event, Reporter, Sink, Summary};
 use crate::session::{EventLoop, Message, Mode, Session, Settings};
@@ -34,6 +36,13 @@ pub enum WorkspaceEvent {
     /// The project cannot be loaded, so nothing is tested until the user fixes it.
     LoadFailed(String),
     Warning(String),
+    /// Advice on how the project was read.
+    Note(String),
+    /// The files that these tests generated in the round with this number have been copied.
+    Copied {
+        round: u64,
+        tests: Vec<(String, Copies)>,
+    },
     /// Every verdict that the edits up to this number invalidate has been reported as outdated.
     EditsApplied(u64),
 }
@@ -57,6 +66,7 @@ impl Sink for ListenerSink {
                 }
                 Event::Error { message } => WorkspaceEvent::RoundError(message.into()),
                 Event::Warning { message } => WorkspaceEvent::Warning(message.into()),
+                Event::Note { message } => WorkspaceEvent::Note(message.into()),
                 _ => continue,
             };
             (self.0)(event);
@@ -73,19 +83,33 @@ pub struct Workspace {
     /// Runs single tests again for hovers and coverage. The rounds have a session of their own,
     /// because a round cancels all the work of its session when it is stopped or the tools change.
     pub replay_session: Arc<Session>,
+    pub generated: Arc<GeneratedFiles>,
+    /// The copies of the generated files that each test's bad verdict points into.
+    pub copies: HashMap<String, Copies>,
+    /// The notes of the latest round.
+    pub notes: Vec<String>,
+    /// The tests whose verdicts have changed since the client was told.
+    pub changed_tests: HashSet<String>,
+    /// Whether tests have been added or removed since the client was told.
+    pub has_new_list: bool,
     /// The folder as the client names it.
     client_folder: PathBuf,
     /// The same folder with symbolic links resolved.
-    real_folder: PathBuf,
+    pub real_folder: PathBuf,
     /// The latest error of any kind since the current round started.
-    error: Option<String>,
+    pub error: Option<String>,
     /// The number of the last edit to each file, until the background thread has applied it.
     pending_edits: HashMap<PathBuf, u64>,
     /// The files whose diagnostics have to be published again once no edit is pending.
     changed_files: HashSet<PathBuf>,
     is_in_round: bool,
-    /// The status that has not been sent to the client yet.
-    unsent_status: Option<Status>,
+    /// Whether a round has started, and has yet to say which verdicts are outdated.
+    awaits_outdated_tests: bool,
+    round_count: u64,
+    /// The summary of the last round that ended.
+    summary: Summary,
+    /// Stops the thread that is copying generated files, if there is such a thread.
+    copying: Option<Cancel>,
     listener: Listener,
     to_rounds: Sender<Message>,
     rounds_thread: Option<JoinHandle<()>>,
@@ -137,7 +161,15 @@ impl Workspace {
             pending_edits: HashMap::new(),
             changed_files: HashSet::new(),
             is_in_round: true,
-            unsent_status: None,
+            awaits_outdated_tests: false,
+            round_count: 0,
+            summary: Summary::default(),
+            copying: None,
+            generated: Arc::default(),
+            copies: HashMap::new(),
+            notes: Vec::new(),
+            changed_tests: HashSet::new(),
+            has_new_list: false,
             listener,
             to_rounds,
             rounds_thread: Some(rounds_thread),
@@ -159,7 +191,7 @@ impl Workspace {
     /// Whether every edit has been applied, so that all remaining verdicts are about the current
     /// text.
     pub fn has_caught_up(&self) -> bool {
-        self.pending_edits.is_empty()
+        self.pending_edits.is_empty() && !self.awaits_outdated_tests
     }
 
     /// Whether the workspace has caught up and its round has ended.
@@ -171,8 +203,24 @@ impl Workspace {
         self.plan.is_none() && self.error.is_some()
     }
 
-    pub fn take_status(&mut self) -> Option<Status> {
-        self.unsent_status.take()
+    /// Whether the workspace has settled, and every file that its verdicts point into can be opened.
+    pub fn is_complete(&self) -> bool {
+        self.is_settled() && self.copying.is_none()
+    }
+
+    /// Counts the verdicts that hold now. While a round runs, they are fewer than `expected`.
+    pub fn summary(&self) -> Summary {
+        if !self.is_in_round {
+            return self.summary.clone();
+        }
+        let mut summary = Summary {
+            expected: self.plan.as_ref().map_or(0, |plan| plan.test_list.len()),
+            ..Summary::default()
+        };
+        self.verdicts
+            .values()
+            .for_each(|described| summary.count(described.verdict));
+        summary
     }
 
     /// Updates the workspace, and returns the files whose diagnostics have to be published again.
@@ -183,32 +231,49 @@ impl Workspace {
                 if self.error.take().is_some() {
                     self.changed_files.insert(self.config_file());
                 }
+                let has_same_tests = |earlier: &Plan| {
+                    let mut pairs = earlier.test_list.iter().zip(plan.test_list.iter());
+                    earlier.test_list.len() == plan.test_list.len()
+                        && pairs.all(|(old, new)| old.name == new.name)
+                };
+                self.has_new_list |= !self.plan.as_ref().is_some_and(has_same_tests);
                 self.plan = Some(*plan);
                 self.is_in_round = true;
+                self.awaits_outdated_tests = true;
+                self.round_count += 1;
+                self.notes.clear();
+                self.stop_copying();
             }
             WorkspaceEvent::VerdictsOutdated(tests) => {
                 for test in &tests {
                     self.remove_verdict(test);
                 }
+                self.awaits_outdated_tests = false;
             }
             WorkspaceEvent::Verdict { test, described } => self.set_verdict(test, *described),
             WorkspaceEvent::RoundFinished(summary) => {
                 self.is_in_round = false;
-                self.unsent_status = Some(Status {
-                    text: summary.to_string(),
-                    summary: Some(summary),
-                    error: self.error.clone(),
-                });
+                self.summary = summary;
+                self.copy_generated_files();
             }
+            WorkspaceEvent::Copied { round, tests } if round == self.round_count => {
+                self.copying = None;
+                for (test, copies) in tests {
+                    if let Some(described) = self.verdicts.get(&test).cloned() {
+                        self.mark_changed(&test, &described);
+                        self.copies.insert(test, copies);
+                    }
+                }
+            }
+            WorkspaceEvent::Note(message) => self.notes.push(message),
             WorkspaceEvent::RoundError(message) => self.error = Some(message),
             WorkspaceEvent::LoadFailed(message) => {
                 self.remove_verdicts(|_| true);
                 self.changed_files.insert(self.config_file());
-                self.unsent_status = Some(Status {
-                    text: message.clone(),
-                    summary: None,
-                    error: Some(message.clone()),
-                });
+                self.summary = Summary::default();
+                self.has_new_list = true;
+                self.awaits_outdated_tests = false;
+                self.stop_copying();
                 self.error = Some(message);
                 self.plan = None;
                 self.is_in_round = false;
@@ -219,7 +284,7 @@ impl Workspace {
                 }
             }
             // The server writes warnings to the client's log.
-            WorkspaceEvent::Warning(_) => {}
+            WorkspaceEvent::Warning(_) | WorkspaceEvent::Copied { .. } => {}
         }
         if self.has_caught_up() {
             self.changed_files.drain().collect()
@@ -228,30 +293,83 @@ impl Workspace {
         }
     }
 
+    /// Runs the failed tests that point into generated files again, on another thread, to get those
+    /// files. The frontends' results are usually in the cache by now.
+    fn copy_generated_files(&mut self) {
+        let lacks_copies = |(test, described): &(&String, &DescribedResult)| {
+            !generated::places(described).is_empty() && !self.copies.contains_key(*test)
+        };
+        let wanted: Vec<_> = self
+            .verdicts
+            .iter()
+            .filter(lacks_copies)
+            .map(|(test, _)| test.clone())
+            .collect();
+        let Some(plan) = self.plan.as_ref().filter(|_| !wanted.is_empty()).cloned() else {
+            return;
+        };
+        let cancel = self.copying.insert(Cancel::default()).clone();
+        let (session, generated) = (self.replay_session.clone(), self.generated.clone());
+        let (listener, round) = (self.listener.clone(), self.round_count);
+        std::thread::spawn(move || {
+            // A verdict is still useful if its files cannot be copied.
+            let copy = |test: String| {
+                let no_replays = |_: &_| Vec::<Handle<()>>::new();
+                let replayed = session
+                    .replay(&plan, plan.position(&test)?, &cancel, no_replays)
+                    .ok()?;
+                Some((test, generated.copy(&session, &replayed.generated).ok()?))
+            };
+            let tests = wanted.into_iter().filter_map(copy).collect();
+            listener(WorkspaceEvent::Copied { round, tests });
+        });
+    }
+
+    fn stop_copying(&mut self) {
+        if let Some(cancel) = self.copying.take() {
+            cancel.cancel();
+        }
+    }
+
+    /// Returns `text` with each generated file of `test` called by its name, since its path in
+    /// `.build` does not exist.
+    pub fn with_short_names(&self, test: &str, mut text: String) -> String {
+        for shown in self.copies.get(test).into_iter().flat_map(Copies::keys) {
+            text = text.replace(
+                shown,
+                &format!("(generated) {}", generated::file_name(shown)),
+            );
+        }
+        text
+    }
+
     fn set_verdict(&mut self, test: String, described: DescribedResult) {
         if self.verdicts.get(&test) == Some(&described) {
             return;
         }
         self.remove_verdict(&test);
-        self.mark_files_changed(&test, &described);
+        self.mark_changed(&test, &described);
         self.verdicts.insert(test, described);
     }
 
     fn remove_verdict(&mut self, test: &str) {
         if let Some(described) = self.verdicts.remove(test) {
-            self.mark_files_changed(test, &described);
+            self.mark_changed(test, &described);
         }
     }
 
     fn remove_verdicts(&mut self, should_remove: impl Fn(&str) -> bool) {
         let removed = self.verdicts.extract_if(.., |test, _| should_remove(test));
         for (test, described) in removed.collect::<Vec<_>>() {
-            self.mark_files_changed(&test, &described);
+            self.mark_changed(&test, &described);
         }
     }
 
-    /// Records a change to the diagnostics of every file in which this verdict may be shown.
-    fn mark_files_changed(&mut self, test: &str, described: &DescribedResult) {
+    /// Records a change to the test, and to the diagnostics of every file in which this verdict may
+    /// be shown.
+    fn mark_changed(&mut self, test: &str, described: &DescribedResult) {
+        self.changed_tests.insert(test.into());
+        self.copies.remove(test);
         for problem in &described.problems {
             if let Some(path) = self.file(&problem.file) {
                 self.changed_files.insert(path);
@@ -291,6 +409,7 @@ impl Workspace {
 impl Drop for Workspace {
     fn drop(&mut self) {
         let _ = self.to_rounds.send(Message::Quit(0));
+        self.stop_copying();
         self.replay_session.stop_work();
         if let Some(thread) = self.rounds_thread.take() {
             let _ = thread.join();

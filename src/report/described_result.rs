@@ -27,6 +27,8 @@ pub struct DescribedResult {
     pub repeat: Option<Repeat>,
     /// The first VM command that the translator got wrong, if that is known.
     pub vm_command: Option<VmCommand>,
+    /// The path of the generated assembly, and the line at which that command's code starts.
+    pub assembly_place: Option<(String, u32)>,
     /// This is set if the test has an error only because work on its program has not begun.
     pub not_begun: Option<NotBegun>,
     /// Whether the error is in the model, and is therefore shared by every test on that model.
@@ -101,6 +103,7 @@ impl DescribedResult {
             check: None,
             repeat: None,
             vm_command: None,
+            assembly_place: None,
             not_begun: None,
             is_in_model: false,
             reason: None,

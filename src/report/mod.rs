@@ -23,7 +23,7 @@ use std::io;
 
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
-pub use describe::{describe, unlisted_note};
+pub use describe::{describe, live_fault, unlisted_note};
 pub use described_result::{DescribedResult, ErrorCause, Repeat, VmCommand, WriteRecord};
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;

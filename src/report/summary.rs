@@ -49,7 +49,23 @@ pub struct Sample {
 }
 
 impl Summary {
-    pub(super) fn count(&mut self, verdict: Verdict) {
+    /// Adds the counts of another round.
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.expected += other.expected;
+        self.pass += other.pass;
+        self.fail += other.fail;
+        self.error += other.error;
+        self.crash += other.crash;
+        self.timeout += other.timeout;
+        self.skip += other.skip;
+        self.lost += other.lost;
+        self.cached += other.cached;
+        self.unconfirmed += other.unconfirmed;
+        self.processes += other.processes;
+        self.faults += other.faults;
+    }
+
+    pub(crate) fn count(&mut self, verdict: Verdict) {
         let counter = match verdict {
             Verdict::Pass => &mut self.pass,
             Verdict::Fail => &mut self.fail,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use hackbuild_engine::graph::{Context, Owner, SourceName, Stage, StageInfo};
+use hackbuild_engine::graph::{Cancel, Context, Owner, SourceName, Stage, StageInfo};
 use hackbuild_engine::store::Layout;
 use hackbuild_pipeline::{Environment, Handle, Needs, Stopped};
 use hackbuild_project::verdict::{Engine, Verdict};
@@ -282,10 +282,14 @@ impl Stage<Environment> for WaitAtGate {
 
 /// Replays the first test of `plan` as a hover in an editor does, and checks the answer.
 fn hover(session: &Session, plan: &Plan) {
-    let (verdict, inspections) = session
-        .replay(plan, 0, |test| vec![plan.planner.inspection(test, 1)])
+    let inspect = |test: &_| vec![plan.planner.inspection(test, 1)];
+    let replayed = session
+        .replay(plan, 0, &Cancel::default(), inspect)
         .unwrap();
-    assert_eq!((verdict.verdict, inspections.len()), (Verdict::Pass, 1));
+    assert_eq!(
+        (replayed.described.verdict, replayed.outputs.len()),
+        (Verdict::Pass, 1)
+    );
 }
 
 #[test]
@@ -312,9 +316,9 @@ fn a_replay_does_not_cancel_another_replay() {
     let owner = Owner::Test("hack16/b".into());
     let slow_node = Handle::new(&owner, WaitAtGate { gate }, ());
     std::thread::scope(|scope| {
-        let slow_replay = scope.spawn(|| session.replay(&plan, 1, |_| vec![slow_node]));
+        let slow_replay =
+            scope.spawn(|| session.replay(&plan, 1, &Cancel::default(), |_| vec![slow_node]));
         control.while_stopped(|| hover(&session, &plan));
-        let (_, outputs) = slow_replay.join().unwrap().unwrap();
-        assert_eq!(outputs.len(), 1);
+        assert_eq!(slow_replay.join().unwrap().unwrap().outputs.len(), 1);
     });
 }

@@ -174,3 +174,65 @@ fn a_case_stops_at_its_first_wrong_input_and_a_line_of_hack_plus_is_one_step() {
             .starts_with("p.asm:1:3")
     );
 }
+
+#[test]
+fn one_step_back_leaves_the_empty_rom_and_a_set_cell_is_undone() {
+    let project = Project::cold();
+    project
+        .write("p.asm", "@R0\nM=1\n")
+        .write(
+            "p.tst",
+            "load p.asm, compare-to p.cmp, output-list RAM[0]; repeat 750 { ticktock; } output;",
+        )
+        .write("p.cmp", "|*|\n| 2 |\n");
+    let mut adapter = launch(&project, json!({"target": "p.tst"}));
+    adapter.stop_after("configurationDone", json!({}));
+    assert_eq!(value(&mut adapter, "step"), 750);
+    adapter.stop_after("stepBack", json!({}));
+    assert_eq!(value(&mut adapter, "step"), 1);
+    adapter.request("setVariable", json!({"name": "R5", "value": "9"}));
+    for (command, expected) in [("stepBack", 0), ("next", 9)] {
+        adapter.stop_after(command, json!({}));
+        assert_eq!(value(&mut adapter, "R5"), expected);
+    }
+
+    project.write("p.asm", "@R1\nM=1\n");
+    adapter.until(|message| message["body"]["category"] == "important");
+    let mut adapter = launch(&project, json!({"target": "p.tst", "noDebug": true}));
+    assert_eq!(
+        adapter.until(|message| message["event"] == "exited")["body"]["exitCode"],
+        1
+    );
+}
+
+#[test]
+fn generated_programs_have_their_own_references_and_a_launch_that_hangs_can_be_left() {
+    let project = Project::cold();
+    let table =
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\noutput = 'stdout'\nrun = ['sh', '{source}']\n";
+    project
+        .write("hackbuild.toml", table)
+        .write("a/A.vm", "echo D=0; echo HALT")
+        .write("b/B.vm", "echo D=1; echo HALT")
+        .write("c/C.vm", "while :; do :; done");
+    let source_of = |adapter: &mut Peer| {
+        adapter.request("stackTrace", json!({}))["stackFrames"][0]["source"].take()
+    };
+    let of_a = source_of(&mut launch(&project, json!({"target": "a/A.vm"})));
+    for (target, is_verified) in [("a/A.vm", true), ("b/B.vm", false)] {
+        let mut adapter = launch(&project, json!({"target": target}));
+        let placed = adapter.request(
+            "setBreakpoints",
+            json!({"source": of_a, "breakpoints": [{"line": 1}]}),
+        );
+        assert_eq!(placed["breakpoints"][0]["verified"], is_verified);
+    }
+
+    let mut adapter = Peer::start(project.command(&["dap"]));
+    adapter.send(json!({"seq": 100, "command": "launch", "arguments": {"target": "c/C.vm"}}));
+    adapter.send(json!({"seq": 101, "command": "disconnect"}));
+    assert_eq!(
+        adapter.until(|message| message["type"] == "response")["request_seq"],
+        101
+    );
+}

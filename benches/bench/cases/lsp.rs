@@ -82,7 +82,7 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
             own.push(editor.change(lab.new_revision()?));
             editor
                 .server
-                .until(|message| message["method"] == "hackbuild/status");
+                .until(|message| message["params"]["finished"] == true);
             by_floor.extend(floor.map(Floor::sample).transpose()?);
         }
         let measured =

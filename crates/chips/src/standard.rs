@@ -108,7 +108,7 @@ impl Standard {
         GIVEN.contains(&self.name)
     }
 
-    pub(crate) fn is_built_in(&self) -> bool {
+    pub fn is_built_in(&self) -> bool {
         !matches!(self.name, "Memory" | "CPU" | "Computer")
     }
 

@@ -295,7 +295,7 @@ enum zrunner_variable { zrunner_variable_A, zrunner_variable_D, zrunner_variable
 enum zrunner_slot { zRunner_Empty, zRunner_Code, zRunner_Split, zRunner_Halt, zRunner_Idle };
 
 // enum runner_request
-enum zrunner_request { zrunner_request_Run, zrunner_request_Read, zrunner_request_Key, zrunner_request_Keep, zrunner_request_Leave };
+enum zrunner_request { zrunner_request_Run, zrunner_request_Read, zrunner_request_Set, zrunner_request_Keep, zrunner_request_Leave };
 
 // struct runner_progress
 struct zrunner_progress {
@@ -691,6 +691,8 @@ unit zrunner_post(uint64_t, uint64_t);
 bool zrunner_stops_at_hits(unit);
 
 unit zrunner_mark_breakpoints(unit);
+
+uint64_t zrunner_live_ending(unit);
 
 unit zrunner_serve(bool);
 
@@ -1361,12 +1363,12 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE498;
-  z2zE498 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE498);
-end_function_658: ;
+  int64_t z2zE501;
+  z2zE501 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE501);
+end_function_661: ;
   return z6zE2;
-end_block_exception_659: ;
+end_block_exception_662: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1394,37 +1396,37 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE496;
-  z2zE496 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE496);
-end_function_654: ;
+  int64_t z2zE499;
+  z2zE499 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE499);
+end_function_657: ;
   return z6zE4;
-end_block_exception_655: ;
+end_block_exception_658: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE494;
-  z2zE494 = zencdec_backwards_matches(zencoded);
-  if (z2zE494) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE495;
-    CREATE(zexception)(&z2zE495);
-    zHackIllegalInstruction(&z2zE495, zencoded);
-    COPY(zexception)(current_exception, z2zE495);
+  bool z2zE497;
+  z2zE497 = zencdec_backwards_matches(zencoded);
+  if (z2zE497) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE498;
+    CREATE(zexception)(&z2zE498);
+    zHackIllegalInstruction(&z2zE498, zencoded);
+    COPY(zexception)(current_exception, z2zE498);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:40.75-40.112");
-    KILL(zexception)(&z2zE495);
-    goto end_block_exception_653;
+    KILL(zexception)(&z2zE498);
+    goto end_block_exception_656;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE495);
+    KILL(zexception)(&z2zE498);
   }
-end_function_652: ;
-  goto end_function_667;
-end_block_exception_653: ;
-  goto end_function_667;
-end_function_667: ;
+end_function_655: ;
+  goto end_function_670;
+end_block_exception_656: ;
+  goto end_function_670;
+end_function_670: ;
 }
 
 uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
@@ -1432,64 +1434,64 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
-    bool z2zE493;
+    bool z2zE496;
     {
-      uint64_t z2zE492;
-      z2zE492 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
-      z2zE493 = (z2zE492 == UINT64_C(0b1));
+      uint64_t z2zE495;
+      z2zE495 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE496 = (z2zE495 == UINT64_C(0b1));
     }
-    if (z2zE493) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE496) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
   }
   uint64_t z1zE1;
   {
-    bool z2zE491;
+    bool z2zE494;
     {
-      uint64_t z2zE490;
-      z2zE490 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
-      z2zE491 = (z2zE490 == UINT64_C(0b1));
+      uint64_t z2zE493;
+      z2zE493 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE494 = (z2zE493 == UINT64_C(0b1));
     }
-    if (z2zE491) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE494) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
   }
   uint64_t z1zE2;
   {
-    bool z2zE489;
+    bool z2zE492;
     {
-      uint64_t z2zE488;
-      z2zE488 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
-      z2zE489 = (z2zE488 == UINT64_C(0b1));
+      uint64_t z2zE491;
+      z2zE491 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE492 = (z2zE491 == UINT64_C(0b1));
     }
-    if (z2zE489) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE492) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
   uint64_t z1zE3;
   {
-    bool z2zE487;
+    bool z2zE490;
     {
-      uint64_t z2zE486;
-      z2zE486 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
-      z2zE487 = (z2zE486 == UINT64_C(0b1));
+      uint64_t z2zE489;
+      z2zE489 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE490 = (z2zE489 == UINT64_C(0b1));
     }
-    if (z2zE487) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE490) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
   }
   uint64_t zout;
   {
-    bool z2zE485;
+    bool z2zE488;
     {
-      uint64_t z2zE484;
-      z2zE484 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE485 = (z2zE484 == UINT64_C(0b1));
+      uint64_t z2zE487;
+      z2zE487 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
+      z2zE488 = (z2zE487 == UINT64_C(0b1));
     }
-    if (z2zE485) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    if (z2zE488) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  bool z2zE483;
+  bool z2zE486;
   {
-    uint64_t z2zE482;
-    z2zE482 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE483 = (z2zE482 == UINT64_C(0b1));
+    uint64_t z2zE485;
+    z2zE485 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE486 = (z2zE485 == UINT64_C(0b1));
   }
-  if (z2zE483) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
-end_function_650: ;
+  if (z2zE486) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
+end_function_653: ;
   return z6zE6;
-end_block_exception_651: ;
+end_block_exception_654: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1497,36 +1499,36 @@ end_block_exception_651: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE477;
+  bool z2zE480;
   {
-    uint64_t z2zE476;
+    uint64_t z2zE479;
     {
-      int64_t z2zE475;
-      z2zE475 = (INT64_C(16) - INT64_C(1));
-      z2zE476 = (UINT64_C(1) & (zout >> z2zE475));
+      int64_t z2zE478;
+      z2zE478 = (INT64_C(16) - INT64_C(1));
+      z2zE479 = (UINT64_C(1) & (zout >> z2zE478));
     }
-    z2zE477 = (z2zE476 == UINT64_C(0b1));
+    z2zE480 = (z2zE479 == UINT64_C(0b1));
   }
-  if (z2zE477) {
-    uint64_t z2zE478;
-    z2zE478 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE478 == UINT64_C(0b1));
+  if (z2zE480) {
+    uint64_t z2zE481;
+    z2zE481 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE481 == UINT64_C(0b1));
   } else {
-    bool z2zE479;
-    z2zE479 = (zout == zzzero_word);
-    if (z2zE479) {
-      uint64_t z2zE480;
-      z2zE480 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE480 == UINT64_C(0b1));
+    bool z2zE482;
+    z2zE482 = (zout == zzzero_word);
+    if (z2zE482) {
+      uint64_t z2zE483;
+      z2zE483 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE483 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE481;
-      z2zE481 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE481 == UINT64_C(0b1));
+      uint64_t z2zE484;
+      z2zE484 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE484 == UINT64_C(0b1));
     }
   }
-end_function_648: ;
+end_function_651: ;
   return z6zE7;
-end_block_exception_649: ;
+end_block_exception_652: ;
 
   return false;
 }
@@ -1535,20 +1537,20 @@ uint64_t zram_address(uint64_t zvalue)
 {
   uint64_t z6zE8;
   z6zE8 = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-end_function_646: ;
+end_function_649: ;
   return z6zE8;
-end_block_exception_647: ;
+end_block_exception_650: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE632)
+uint64_t znext_pc(unit z3zE638)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_644: ;
+end_function_647: ;
   return z6zE9;
-end_block_exception_645: ;
+end_block_exception_648: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1556,43 +1558,43 @@ end_block_exception_645: ;
 unit zstore_and_jump(uint64_t zout, uint64_t ztarget, uint64_t zdest, uint64_t zjump)
 {
   unit z6zE10;
-  bool z2zE469;
+  bool z2zE472;
   {
-    uint64_t z2zE468;
-    z2zE468 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-    z2zE469 = (z2zE468 == UINT64_C(0b1));
+    uint64_t z2zE471;
+    z2zE471 = (UINT64_C(1) & (zdest >> INT64_C(2)));
+    z2zE472 = (z2zE471 == UINT64_C(0b1));
   }
-  unit z3zE631;
-  if (z2zE469) {
+  unit z3zE637;
+  if (z2zE472) {
     zA = zout;
-    z3zE631 = UNIT;
-  } else {  z3zE631 = UNIT;  }
-  bool z2zE471;
-  {
-    uint64_t z2zE470;
-    z2zE470 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-    z2zE471 = (z2zE470 == UINT64_C(0b1));
-  }
-  unit z3zE630;
-  if (z2zE471) {
-    zD = zout;
-    z3zE630 = UNIT;
-  } else {  z3zE630 = UNIT;  }
-  bool z2zE473;
-  {
-    uint64_t z2zE472;
-    z2zE472 = (UINT64_C(1) & (zdest >> INT64_C(0)));
-    z2zE473 = (z2zE472 == UINT64_C(0b1));
-  }
-  unit z3zE629;
-  if (z2zE473) {  z3zE629 = hack_write_ram(ztarget, zout);  } else {  z3zE629 = UNIT;  }
+    z3zE637 = UNIT;
+  } else {  z3zE637 = UNIT;  }
   bool z2zE474;
-  z2zE474 = zshould_jump(zjump, zout);
-  if (z2zE474) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+  {
+    uint64_t z2zE473;
+    z2zE473 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+    z2zE474 = (z2zE473 == UINT64_C(0b1));
+  }
+  unit z3zE636;
+  if (z2zE474) {
+    zD = zout;
+    z3zE636 = UNIT;
+  } else {  z3zE636 = UNIT;  }
+  bool z2zE476;
+  {
+    uint64_t z2zE475;
+    z2zE475 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE476 = (z2zE475 == UINT64_C(0b1));
+  }
+  unit z3zE635;
+  if (z2zE476) {  z3zE635 = hack_write_ram(ztarget, zout);  } else {  z3zE635 = UNIT;  }
+  bool z2zE477;
+  z2zE477 = zshould_jump(zjump, zout);
+  if (z2zE477) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
   z6zE10 = UNIT;
-end_function_642: ;
+end_function_645: ;
   return z6zE10;
-end_block_exception_643: ;
+end_block_exception_646: ;
 
   return UNIT;
 }
@@ -1600,19 +1602,19 @@ end_block_exception_643: ;
 unit zexecute(struct zinstruction zmergez3var)
 {
   unit z6zE11;
-  unit z3zE625;
+  unit z3zE631;
   {
-    if (zmergez3var.kind != Kind_zAInstruction) goto case_639;
+    if (zmergez3var.kind != Kind_zAInstruction) goto case_642;
     uint64_t zvalue;
     zvalue = zmergez3var.variants.zAInstruction;
     zA = (UINT64_C(0b0) << 15) | zvalue;
-    unit z3zE627;
-    z3zE627 = UNIT;
+    unit z3zE633;
+    z3zE633 = UNIT;
     zPC = znext_pc(UNIT);
-    z3zE625 = UNIT;
-    goto finish_match_637;
+    z3zE631 = UNIT;
+    goto finish_match_640;
   }
-case_639: ;
+case_642: ;
   {
     /* complete */
     uint64_t za;
@@ -1625,25 +1627,25 @@ case_639: ;
     zjump = zmergez3var.variants.zCInstruction.ztup3;
     uint64_t ztarget;
     ztarget = zram_address(zA);
-    uint64_t z2zE467;
+    uint64_t z2zE470;
     {
-      uint64_t z2zE466;
+      uint64_t z2zE469;
       {
-        bool z2zE465;
-        z2zE465 = (za == UINT64_C(0b1));
-        if (z2zE465) {  z2zE466 = zread_ram(ztarget);  } else {  z2zE466 = zA;  }
+        bool z2zE468;
+        z2zE468 = (za == UINT64_C(0b1));
+        if (z2zE468) {  z2zE469 = zread_ram(ztarget);  } else {  z2zE469 = zA;  }
       }
-      z2zE467 = zalu(zcomp, zD, z2zE466);
+      z2zE470 = zalu(zcomp, zD, z2zE469);
     }
-    z3zE625 = zstore_and_jump(z2zE467, ztarget, zdest, zjump);
-    goto finish_match_637;
+    z3zE631 = zstore_and_jump(z2zE470, ztarget, zdest, zjump);
+    goto finish_match_640;
   }
-case_638: ;
-finish_match_637: ;
-  z6zE11 = z3zE625;
-end_function_640: ;
+case_641: ;
+finish_match_640: ;
+  z6zE11 = z3zE631;
+end_function_643: ;
   return z6zE11;
-end_block_exception_641: ;
+end_block_exception_644: ;
 
   return UNIT;
 }
@@ -1652,86 +1654,32 @@ end_block_exception_641: ;
 #define COMMON_WORDS(X) X(1, 60064u) X(2, 60048u) X(3, 60040u) X(4, 61408u) X(5, 61392u) X(6, 61384u) X(7, 61088u) X(8, 61072u) X(9, 61064u) X(10, 58144u) X(11, 58128u) X(12, 58120u) X(13, 60448u) X(14, 60432u) X(15, 60424u) X(16, 64544u) X(17, 64528u) X(18, 64520u) X(19, 57504u) X(20, 57488u) X(21, 57480u) X(22, 61600u) X(23, 61584u) X(24, 61576u) X(25, 59360u) X(26, 59344u) X(27, 59336u) X(28, 60896u) X(29, 60880u) X(30, 60872u) X(31, 64992u) X(32, 64976u) X(33, 64968u) X(34, 58272u) X(35, 58256u) X(36, 58248u) X(37, 60576u) X(38, 60560u) X(39, 60552u) X(40, 64672u) X(41, 64656u) X(42, 64648u) X(43, 58592u) X(44, 58576u) X(45, 58568u) X(46, 62688u) X(47, 62672u) X(48, 62664u) X(49, 57824u) X(50, 57808u) X(51, 57800u) X(52, 61920u) X(53, 61904u) X(54, 61896u) X(55, 57376u) X(56, 57360u) X(57, 57352u) X(58, 61472u) X(59, 61456u) X(60, 61448u) X(61, 58720u) X(62, 58704u) X(63, 58696u) X(64, 62816u) X(65, 62800u) X(66, 62792u) X(67, 58208u) X(68, 58192u) X(69, 58184u) X(70, 60512u) X(71, 60496u) X(72, 60488u) X(73, 64608u) X(74, 64592u) X(75, 64584u) X(76, 58336u) X(77, 58320u) X(78, 58312u) X(79, 60640u) X(80, 60624u) X(81, 60616u) X(82, 64736u) X(83, 64720u) X(84, 64712u) X(85, 64552u) X(86, 64536u) X(87, 61608u) X(88, 61592u) X(89, 65000u) X(90, 64984u) X(91, 64680u) X(92, 64664u) X(93, 62696u) X(94, 62680u) X(95, 61928u) X(96, 61912u) X(97, 61480u) X(98, 61464u) X(99, 62824u) X(100, 62808u) X(101, 64616u) X(102, 64600u) X(103, 64744u) X(104, 64728u) X(105, 58113u) X(106, 58114u) X(107, 58115u) X(108, 58116u) X(109, 58117u) X(110, 58118u) X(111, 58119u) X(112, 60039u)
 #include "step.h"
 
-unit zhack_step(unit z3zE624)
+unit zhack_step(unit z3zE630)
 {
   unit z6zE12;
-  struct zinstruction z2zE464;
-  CREATE(zinstruction)(&z2zE464);
+  struct zinstruction z2zE467;
+  CREATE(zinstruction)(&z2zE467);
   {
-    uint64_t z2zE463;
-    z2zE463 = zfetch_hack(zPC);
+    uint64_t z2zE466;
+    z2zE466 = zfetch_hack(zPC);
     {
-      zdecode_hack(&z2zE464, z2zE463);
+      zdecode_hack(&z2zE467, z2zE466);
       if (have_exception) {
-        KILL(zinstruction)(&z2zE464);
-        goto end_block_exception_636;
+        KILL(zinstruction)(&z2zE467);
+        goto end_block_exception_639;
       }
     }
   }
-  z6zE12 = zexecute(z2zE464);
-  KILL(zinstruction)(&z2zE464);
-end_function_635: ;
+  z6zE12 = zexecute(z2zE467);
+  KILL(zinstruction)(&z2zE467);
+end_function_638: ;
   return z6zE12;
-end_block_exception_636: ;
+end_block_exception_639: ;
 
   return UNIT;
 }
 
 void zencdec_backwards(struct zinstruction *z6zE13, uint64_t zargz3)
-{
-  struct zinstruction z3zE612;
-  CREATE(zinstruction)(&z3zE612);
-  {
-    uint64_t zp0z3;
-    zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
-    uint64_t zvalue;
-    zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE616;
-    if (true) {  z3zE616 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE616 = false;  }
-    bool z3zE617;
-    z3zE617 = z3zE616;
-    if (!(z3zE617)) {  goto case_627;  }
-    zAInstruction(&z3zE612, zvalue);
-    goto finish_match_625;
-  }
-case_627: ;
-  {
-    uint64_t zuz326;
-    zuz326 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
-    uint64_t za;
-    za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
-    uint64_t zcomp;
-    zcomp = (safe_rshift(UINT64_MAX, 64 - 6) & (zargz3 >> INT64_C(6)));
-    uint64_t zdest;
-    zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
-    uint64_t zjump;
-    zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE613;
-    if (true) {  z3zE613 = (zuz326 == UINT64_C(0b111));  } else {  z3zE613 = false;  }
-    bool z3zE615;
-    z3zE615 = z3zE613;
-    if (!(z3zE615)) {  goto case_626;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE614;
-    z3zE614.ztup0 = za;
-    z3zE614.ztup1 = zcomp;
-    z3zE614.ztup2 = zdest;
-    z3zE614.ztup3 = zjump;
-    zCInstruction(&z3zE612, z3zE614);
-    goto finish_match_625;
-  }
-case_626: ;
-  sail_match_failure("encdec_backwards");
-finish_match_625: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE612);
-  KILL(zinstruction)(&z3zE612);
-end_function_628: ;
-  goto end_function_666;
-end_block_exception_629: ;
-  goto end_function_666;
-end_function_666: ;
-}
-
-void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
 {
   struct zinstruction z3zE618;
   CREATE(zinstruction)(&z3zE618);
@@ -1744,11 +1692,65 @@ void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
     if (true) {  z3zE622 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE622 = false;  }
     bool z3zE623;
     z3zE623 = z3zE622;
-    if (!(z3zE623)) {  goto case_632;  }
+    if (!(z3zE623)) {  goto case_630;  }
     zAInstruction(&z3zE618, zvalue);
-    goto finish_match_630;
+    goto finish_match_628;
   }
-case_632: ;
+case_630: ;
+  {
+    uint64_t zuz326;
+    zuz326 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t za;
+    za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
+    uint64_t zcomp;
+    zcomp = (safe_rshift(UINT64_MAX, 64 - 6) & (zargz3 >> INT64_C(6)));
+    uint64_t zdest;
+    zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
+    uint64_t zjump;
+    zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
+    bool z3zE619;
+    if (true) {  z3zE619 = (zuz326 == UINT64_C(0b111));  } else {  z3zE619 = false;  }
+    bool z3zE621;
+    z3zE621 = z3zE619;
+    if (!(z3zE621)) {  goto case_629;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE620;
+    z3zE620.ztup0 = za;
+    z3zE620.ztup1 = zcomp;
+    z3zE620.ztup2 = zdest;
+    z3zE620.ztup3 = zjump;
+    zCInstruction(&z3zE618, z3zE620);
+    goto finish_match_628;
+  }
+case_629: ;
+  sail_match_failure("encdec_backwards");
+finish_match_628: ;
+  COPY(zinstruction)((*(&z6zE13)), z3zE618);
+  KILL(zinstruction)(&z3zE618);
+end_function_631: ;
+  goto end_function_669;
+end_block_exception_632: ;
+  goto end_function_669;
+end_function_669: ;
+}
+
+void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
+{
+  struct zinstruction z3zE624;
+  CREATE(zinstruction)(&z3zE624);
+  {
+    uint64_t zp0z3;
+    zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
+    uint64_t zvalue;
+    zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
+    bool z3zE628;
+    if (true) {  z3zE628 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE628 = false;  }
+    bool z3zE629;
+    z3zE629 = z3zE628;
+    if (!(z3zE629)) {  goto case_635;  }
+    zAInstruction(&z3zE624, zvalue);
+    goto finish_match_633;
+  }
+case_635: ;
   {
     uint64_t zuz327;
     zuz327 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
@@ -1760,48 +1762,48 @@ case_632: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE619;
-    if (true) {  z3zE619 = (zuz327 == UINT64_C(0b111));  } else {  z3zE619 = false;  }
-    bool z3zE621;
-    z3zE621 = z3zE619;
-    if (!(z3zE621)) {  goto case_631;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE620;
-    z3zE620.ztup0 = za;
-    z3zE620.ztup1 = zcomp;
-    z3zE620.ztup2 = zdest;
-    z3zE620.ztup3 = zjump;
-    zCInstruction(&z3zE618, z3zE620);
-    goto finish_match_630;
+    bool z3zE625;
+    if (true) {  z3zE625 = (zuz327 == UINT64_C(0b111));  } else {  z3zE625 = false;  }
+    bool z3zE627;
+    z3zE627 = z3zE625;
+    if (!(z3zE627)) {  goto case_634;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE626;
+    z3zE626.ztup0 = za;
+    z3zE626.ztup1 = zcomp;
+    z3zE626.ztup2 = zdest;
+    z3zE626.ztup3 = zjump;
+    zCInstruction(&z3zE624, z3zE626);
+    goto finish_match_633;
   }
-case_631: ;
-finish_match_630: ;
-  COPY(zinstruction)((*(&z6zE14)), z3zE618);
-  KILL(zinstruction)(&z3zE618);
-end_function_633: ;
-  goto end_function_665;
-end_block_exception_634: ;
-  goto end_function_665;
-end_function_665: ;
+case_634: ;
+finish_match_633: ;
+  COPY(zinstruction)((*(&z6zE14)), z3zE624);
+  KILL(zinstruction)(&z3zE624);
+end_function_636: ;
+  goto end_function_668;
+end_block_exception_637: ;
+  goto end_function_668;
+end_function_668: ;
 }
 
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
   bool z6zE15;
-  bool z3zE606;
+  bool z3zE612;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE610;
-    if (true) {  z3zE610 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE610 = false;  }
-    bool z3zE611;
-    z3zE611 = z3zE610;
-    if (!(z3zE611)) {  goto case_622;  }
-    z3zE606 = true;
-    goto finish_match_619;
+    bool z3zE616;
+    if (true) {  z3zE616 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE616 = false;  }
+    bool z3zE617;
+    z3zE617 = z3zE616;
+    if (!(z3zE617)) {  goto case_625;  }
+    z3zE612 = true;
+    goto finish_match_622;
   }
-case_622: ;
+case_625: ;
   {
     uint64_t zuz325;
     zuz325 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
@@ -1813,25 +1815,25 @@ case_622: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE608;
-    if (true) {  z3zE608 = (zuz325 == UINT64_C(0b111));  } else {  z3zE608 = false;  }
-    bool z3zE609;
-    z3zE609 = z3zE608;
-    if (!(z3zE609)) {  goto case_621;  }
-    z3zE606 = true;
-    goto finish_match_619;
+    bool z3zE614;
+    if (true) {  z3zE614 = (zuz325 == UINT64_C(0b111));  } else {  z3zE614 = false;  }
+    bool z3zE615;
+    z3zE615 = z3zE614;
+    if (!(z3zE615)) {  goto case_624;  }
+    z3zE612 = true;
+    goto finish_match_622;
   }
-case_621: ;
+case_624: ;
   {
-    z3zE606 = false;
-    goto finish_match_619;
+    z3zE612 = false;
+    goto finish_match_622;
   }
-case_620: ;
-finish_match_619: ;
-  z6zE15 = z3zE606;
-end_function_623: ;
+case_623: ;
+finish_match_622: ;
+  z6zE15 = z3zE612;
+end_function_626: ;
   return z6zE15;
-end_block_exception_624: ;
+end_block_exception_627: ;
 
   return false;
 }
@@ -2209,39 +2211,39 @@ void kill_letbind_37(void) {
 enum zrunner_job zrunner_job_of(uint64_t zrunner_local_x)
 {
   enum zrunner_job z6zE16;
-  uint64_t z2zE462;
-  z2zE462 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_job z3zE602;
+  uint64_t z2zE465;
+  z2zE465 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_job z3zE608;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE462;
-    bool z3zE605;
-    z3zE605 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE605)) {  goto case_616;  }
-    z3zE602 = zrunner_job_Program;
-    goto finish_match_613;
+    zp0z3 = z2zE465;
+    bool z3zE611;
+    z3zE611 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE611)) {  goto case_619;  }
+    z3zE608 = zrunner_job_Program;
+    goto finish_match_616;
   }
-case_616: ;
+case_619: ;
   {
     uint64_t zuz324;
-    zuz324 = z2zE462;
-    bool z3zE604;
-    z3zE604 = (zuz324 == UINT64_C(0x01));
-    if (!(z3zE604)) {  goto case_615;  }
-    z3zE602 = zrunner_job_Script;
-    goto finish_match_613;
+    zuz324 = z2zE465;
+    bool z3zE610;
+    z3zE610 = (zuz324 == UINT64_C(0x01));
+    if (!(z3zE610)) {  goto case_618;  }
+    z3zE608 = zrunner_job_Script;
+    goto finish_match_616;
   }
-case_615: ;
+case_618: ;
   {
-    z3zE602 = zrunner_job_Cases;
-    goto finish_match_613;
+    z3zE608 = zrunner_job_Cases;
+    goto finish_match_616;
   }
-case_614: ;
-finish_match_613: ;
-  z6zE16 = z3zE602;
-end_function_617: ;
+case_617: ;
+finish_match_616: ;
+  z6zE16 = z3zE608;
+end_function_620: ;
   return z6zE16;
-end_block_exception_618: ;
+end_block_exception_621: ;
 
   return ((enum zrunner_job)0);
 }
@@ -2249,99 +2251,99 @@ end_block_exception_618: ;
 enum zrunner_command zrunner_command_of(uint64_t zrunner_local_x)
 {
   enum zrunner_command z6zE17;
-  uint64_t z2zE461;
-  z2zE461 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_command z3zE592;
+  uint64_t z2zE464;
+  z2zE464 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_command z3zE598;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE461;
-    bool z3zE601;
-    z3zE601 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE601)) {  goto case_610;  }
-    z3zE592 = zrunner_command_Load;
-    goto finish_match_601;
+    zp0z3 = z2zE464;
+    bool z3zE607;
+    z3zE607 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE607)) {  goto case_613;  }
+    z3zE598 = zrunner_command_Load;
+    goto finish_match_604;
+  }
+case_613: ;
+  {
+    uint64_t zuz317;
+    zuz317 = z2zE464;
+    bool z3zE606;
+    z3zE606 = (zuz317 == UINT64_C(0x01));
+    if (!(z3zE606)) {  goto case_612;  }
+    z3zE598 = zrunner_command_NameFile;
+    goto finish_match_604;
+  }
+case_612: ;
+  {
+    uint64_t zuz318;
+    zuz318 = z2zE464;
+    bool z3zE605;
+    z3zE605 = (zuz318 == UINT64_C(0x02));
+    if (!(z3zE605)) {  goto case_611;  }
+    z3zE598 = zrunner_command_OutputList;
+    goto finish_match_604;
+  }
+case_611: ;
+  {
+    uint64_t zuz319;
+    zuz319 = z2zE464;
+    bool z3zE604;
+    z3zE604 = (zuz319 == UINT64_C(0x03));
+    if (!(z3zE604)) {  goto case_610;  }
+    z3zE598 = zrunner_command_Output;
+    goto finish_match_604;
   }
 case_610: ;
   {
-    uint64_t zuz317;
-    zuz317 = z2zE461;
-    bool z3zE600;
-    z3zE600 = (zuz317 == UINT64_C(0x01));
-    if (!(z3zE600)) {  goto case_609;  }
-    z3zE592 = zrunner_command_NameFile;
-    goto finish_match_601;
+    uint64_t zuz320;
+    zuz320 = z2zE464;
+    bool z3zE603;
+    z3zE603 = (zuz320 == UINT64_C(0x04));
+    if (!(z3zE603)) {  goto case_609;  }
+    z3zE598 = zrunner_command_Set;
+    goto finish_match_604;
   }
 case_609: ;
   {
-    uint64_t zuz318;
-    zuz318 = z2zE461;
-    bool z3zE599;
-    z3zE599 = (zuz318 == UINT64_C(0x02));
-    if (!(z3zE599)) {  goto case_608;  }
-    z3zE592 = zrunner_command_OutputList;
-    goto finish_match_601;
+    uint64_t zuz321;
+    zuz321 = z2zE464;
+    bool z3zE602;
+    z3zE602 = (zuz321 == UINT64_C(0x05));
+    if (!(z3zE602)) {  goto case_608;  }
+    z3zE598 = zrunner_command_ResetRam;
+    goto finish_match_604;
   }
 case_608: ;
   {
-    uint64_t zuz319;
-    zuz319 = z2zE461;
-    bool z3zE598;
-    z3zE598 = (zuz319 == UINT64_C(0x03));
-    if (!(z3zE598)) {  goto case_607;  }
-    z3zE592 = zrunner_command_Output;
-    goto finish_match_601;
+    uint64_t zuz322;
+    zuz322 = z2zE464;
+    bool z3zE601;
+    z3zE601 = (zuz322 == UINT64_C(0x06));
+    if (!(z3zE601)) {  goto case_607;  }
+    z3zE598 = zrunner_command_Ticks;
+    goto finish_match_604;
   }
 case_607: ;
   {
-    uint64_t zuz320;
-    zuz320 = z2zE461;
-    bool z3zE597;
-    z3zE597 = (zuz320 == UINT64_C(0x04));
-    if (!(z3zE597)) {  goto case_606;  }
-    z3zE592 = zrunner_command_Set;
-    goto finish_match_601;
+    uint64_t zuz323;
+    zuz323 = z2zE464;
+    bool z3zE600;
+    z3zE600 = (zuz323 == UINT64_C(0x07));
+    if (!(z3zE600)) {  goto case_606;  }
+    z3zE598 = zrunner_command_Repeat;
+    goto finish_match_604;
   }
 case_606: ;
   {
-    uint64_t zuz321;
-    zuz321 = z2zE461;
-    bool z3zE596;
-    z3zE596 = (zuz321 == UINT64_C(0x05));
-    if (!(z3zE596)) {  goto case_605;  }
-    z3zE592 = zrunner_command_ResetRam;
-    goto finish_match_601;
+    z3zE598 = zrunner_command_While;
+    goto finish_match_604;
   }
 case_605: ;
-  {
-    uint64_t zuz322;
-    zuz322 = z2zE461;
-    bool z3zE595;
-    z3zE595 = (zuz322 == UINT64_C(0x06));
-    if (!(z3zE595)) {  goto case_604;  }
-    z3zE592 = zrunner_command_Ticks;
-    goto finish_match_601;
-  }
-case_604: ;
-  {
-    uint64_t zuz323;
-    zuz323 = z2zE461;
-    bool z3zE594;
-    z3zE594 = (zuz323 == UINT64_C(0x07));
-    if (!(z3zE594)) {  goto case_603;  }
-    z3zE592 = zrunner_command_Repeat;
-    goto finish_match_601;
-  }
-case_603: ;
-  {
-    z3zE592 = zrunner_command_While;
-    goto finish_match_601;
-  }
-case_602: ;
-finish_match_601: ;
-  z6zE17 = z3zE592;
-end_function_611: ;
+finish_match_604: ;
+  z6zE17 = z3zE598;
+end_function_614: ;
   return z6zE17;
-end_block_exception_612: ;
+end_block_exception_615: ;
 
   return ((enum zrunner_command)0);
 }
@@ -2349,129 +2351,129 @@ end_block_exception_612: ;
 enum zrunner_variable zrunner_variable_of(uint64_t zrunner_local_x)
 {
   enum zrunner_variable z6zE18;
-  uint64_t z2zE460;
-  z2zE460 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_variable z3zE579;
+  uint64_t z2zE463;
+  z2zE463 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_variable z3zE585;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE460;
-    bool z3zE591;
-    z3zE591 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE591)) {  goto case_598;  }
-    z3zE579 = zrunner_variable_A;
-    goto finish_match_586;
+    zp0z3 = z2zE463;
+    bool z3zE597;
+    z3zE597 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE597)) {  goto case_601;  }
+    z3zE585 = zrunner_variable_A;
+    goto finish_match_589;
+  }
+case_601: ;
+  {
+    uint64_t zuz37;
+    zuz37 = z2zE463;
+    bool z3zE596;
+    z3zE596 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE596)) {  goto case_600;  }
+    z3zE585 = zrunner_variable_D;
+    goto finish_match_589;
+  }
+case_600: ;
+  {
+    uint64_t zuz38;
+    zuz38 = z2zE463;
+    bool z3zE595;
+    z3zE595 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE595)) {  goto case_599;  }
+    z3zE585 = zrunner_variable_Pc;
+    goto finish_match_589;
+  }
+case_599: ;
+  {
+    uint64_t zuz39;
+    zuz39 = z2zE463;
+    bool z3zE594;
+    z3zE594 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE594)) {  goto case_598;  }
+    z3zE585 = zrunner_variable_Ram;
+    goto finish_match_589;
   }
 case_598: ;
   {
-    uint64_t zuz37;
-    zuz37 = z2zE460;
-    bool z3zE590;
-    z3zE590 = (zuz37 == UINT64_C(0x01));
-    if (!(z3zE590)) {  goto case_597;  }
-    z3zE579 = zrunner_variable_D;
-    goto finish_match_586;
+    uint64_t zuz310;
+    zuz310 = z2zE463;
+    bool z3zE593;
+    z3zE593 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE593)) {  goto case_597;  }
+    z3zE585 = zrunner_variable_Rom;
+    goto finish_match_589;
   }
 case_597: ;
   {
-    uint64_t zuz38;
-    zuz38 = z2zE460;
-    bool z3zE589;
-    z3zE589 = (zuz38 == UINT64_C(0x02));
-    if (!(z3zE589)) {  goto case_596;  }
-    z3zE579 = zrunner_variable_Pc;
-    goto finish_match_586;
+    uint64_t zuz311;
+    zuz311 = z2zE463;
+    bool z3zE592;
+    z3zE592 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE592)) {  goto case_596;  }
+    z3zE585 = zrunner_variable_Time;
+    goto finish_match_589;
   }
 case_596: ;
   {
-    uint64_t zuz39;
-    zuz39 = z2zE460;
-    bool z3zE588;
-    z3zE588 = (zuz39 == UINT64_C(0x03));
-    if (!(z3zE588)) {  goto case_595;  }
-    z3zE579 = zrunner_variable_Ram;
-    goto finish_match_586;
+    uint64_t zuz312;
+    zuz312 = z2zE463;
+    bool z3zE591;
+    z3zE591 = (zuz312 == UINT64_C(0x06));
+    if (!(z3zE591)) {  goto case_595;  }
+    z3zE585 = zrunner_variable_Constant;
+    goto finish_match_589;
   }
 case_595: ;
   {
-    uint64_t zuz310;
-    zuz310 = z2zE460;
-    bool z3zE587;
-    z3zE587 = (zuz310 == UINT64_C(0x04));
-    if (!(z3zE587)) {  goto case_594;  }
-    z3zE579 = zrunner_variable_Rom;
-    goto finish_match_586;
+    uint64_t zuz313;
+    zuz313 = z2zE463;
+    bool z3zE590;
+    z3zE590 = (zuz313 == UINT64_C(0x07));
+    if (!(z3zE590)) {  goto case_594;  }
+    z3zE585 = zrunner_variable_Local;
+    goto finish_match_589;
   }
 case_594: ;
   {
-    uint64_t zuz311;
-    zuz311 = z2zE460;
-    bool z3zE586;
-    z3zE586 = (zuz311 == UINT64_C(0x05));
-    if (!(z3zE586)) {  goto case_593;  }
-    z3zE579 = zrunner_variable_Time;
-    goto finish_match_586;
+    uint64_t zuz314;
+    zuz314 = z2zE463;
+    bool z3zE589;
+    z3zE589 = (zuz314 == UINT64_C(0x08));
+    if (!(z3zE589)) {  goto case_593;  }
+    z3zE585 = zrunner_variable_Argument;
+    goto finish_match_589;
   }
 case_593: ;
   {
-    uint64_t zuz312;
-    zuz312 = z2zE460;
-    bool z3zE585;
-    z3zE585 = (zuz312 == UINT64_C(0x06));
-    if (!(z3zE585)) {  goto case_592;  }
-    z3zE579 = zrunner_variable_Constant;
-    goto finish_match_586;
+    uint64_t zuz315;
+    zuz315 = z2zE463;
+    bool z3zE588;
+    z3zE588 = (zuz315 == UINT64_C(0x09));
+    if (!(z3zE588)) {  goto case_592;  }
+    z3zE585 = zrunner_variable_This;
+    goto finish_match_589;
   }
 case_592: ;
   {
-    uint64_t zuz313;
-    zuz313 = z2zE460;
-    bool z3zE584;
-    z3zE584 = (zuz313 == UINT64_C(0x07));
-    if (!(z3zE584)) {  goto case_591;  }
-    z3zE579 = zrunner_variable_Local;
-    goto finish_match_586;
+    uint64_t zuz316;
+    zuz316 = z2zE463;
+    bool z3zE587;
+    z3zE587 = (zuz316 == UINT64_C(0x0A));
+    if (!(z3zE587)) {  goto case_591;  }
+    z3zE585 = zrunner_variable_That;
+    goto finish_match_589;
   }
 case_591: ;
   {
-    uint64_t zuz314;
-    zuz314 = z2zE460;
-    bool z3zE583;
-    z3zE583 = (zuz314 == UINT64_C(0x08));
-    if (!(z3zE583)) {  goto case_590;  }
-    z3zE579 = zrunner_variable_Argument;
-    goto finish_match_586;
+    z3zE585 = zrunner_variable_Place;
+    goto finish_match_589;
   }
 case_590: ;
-  {
-    uint64_t zuz315;
-    zuz315 = z2zE460;
-    bool z3zE582;
-    z3zE582 = (zuz315 == UINT64_C(0x09));
-    if (!(z3zE582)) {  goto case_589;  }
-    z3zE579 = zrunner_variable_This;
-    goto finish_match_586;
-  }
-case_589: ;
-  {
-    uint64_t zuz316;
-    zuz316 = z2zE460;
-    bool z3zE581;
-    z3zE581 = (zuz316 == UINT64_C(0x0A));
-    if (!(z3zE581)) {  goto case_588;  }
-    z3zE579 = zrunner_variable_That;
-    goto finish_match_586;
-  }
-case_588: ;
-  {
-    z3zE579 = zrunner_variable_Place;
-    goto finish_match_586;
-  }
-case_587: ;
-finish_match_586: ;
-  z6zE18 = z3zE579;
-end_function_599: ;
+finish_match_589: ;
+  z6zE18 = z3zE585;
+end_function_602: ;
   return z6zE18;
-end_block_exception_600: ;
+end_block_exception_603: ;
 
   return ((enum zrunner_variable)0);
 }
@@ -2479,59 +2481,59 @@ end_block_exception_600: ;
 enum zrunner_request zrunner_request_of(uint64_t zrunner_local_x)
 {
   enum zrunner_request z6zE19;
-  uint64_t z2zE459;
-  z2zE459 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_request z3zE573;
+  uint64_t z2zE462;
+  z2zE462 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_request z3zE579;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE459;
-    bool z3zE578;
-    z3zE578 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE578)) {  goto case_583;  }
-    z3zE573 = zrunner_request_Run;
-    goto finish_match_578;
+    zp0z3 = z2zE462;
+    bool z3zE584;
+    z3zE584 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE584)) {  goto case_586;  }
+    z3zE579 = zrunner_request_Run;
+    goto finish_match_581;
+  }
+case_586: ;
+  {
+    uint64_t zuz34;
+    zuz34 = z2zE462;
+    bool z3zE583;
+    z3zE583 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE583)) {  goto case_585;  }
+    z3zE579 = zrunner_request_Read;
+    goto finish_match_581;
+  }
+case_585: ;
+  {
+    uint64_t zuz35;
+    zuz35 = z2zE462;
+    bool z3zE582;
+    z3zE582 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE582)) {  goto case_584;  }
+    z3zE579 = zrunner_request_Set;
+    goto finish_match_581;
+  }
+case_584: ;
+  {
+    uint64_t zuz36;
+    zuz36 = z2zE462;
+    bool z3zE581;
+    z3zE581 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE581)) {  goto case_583;  }
+    z3zE579 = zrunner_request_Keep;
+    goto finish_match_581;
   }
 case_583: ;
   {
-    uint64_t zuz34;
-    zuz34 = z2zE459;
-    bool z3zE577;
-    z3zE577 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE577)) {  goto case_582;  }
-    z3zE573 = zrunner_request_Read;
-    goto finish_match_578;
+    z3zE579 = zrunner_request_Leave;
+    goto finish_match_581;
   }
 case_582: ;
-  {
-    uint64_t zuz35;
-    zuz35 = z2zE459;
-    bool z3zE576;
-    z3zE576 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE576)) {  goto case_581;  }
-    z3zE573 = zrunner_request_Key;
-    goto finish_match_578;
-  }
-case_581: ;
-  {
-    uint64_t zuz36;
-    zuz36 = z2zE459;
-    bool z3zE575;
-    z3zE575 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE575)) {  goto case_580;  }
-    z3zE573 = zrunner_request_Keep;
-    goto finish_match_578;
-  }
-case_580: ;
-  {
-    z3zE573 = zrunner_request_Leave;
-    goto finish_match_578;
-  }
-case_579: ;
-finish_match_578: ;
-  z6zE19 = z3zE573;
-end_function_584: ;
+finish_match_581: ;
+  z6zE19 = z3zE579;
+end_function_587: ;
   return z6zE19;
-end_block_exception_585: ;
+end_block_exception_588: ;
 
   return ((enum zrunner_request)0);
 }
@@ -2539,69 +2541,69 @@ end_block_exception_585: ;
 enum zrunner_op zrunner_op_of(uint64_t zrunner_local_x)
 {
   enum zrunner_op z6zE20;
-  uint64_t z2zE458;
-  z2zE458 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_op z3zE566;
+  uint64_t z2zE461;
+  z2zE461 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_op z3zE572;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE458;
-    bool z3zE572;
-    z3zE572 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE572)) {  goto case_575;  }
-    z3zE566 = zrunner_op_Eq;
-    goto finish_match_569;
+    zp0z3 = z2zE461;
+    bool z3zE578;
+    z3zE578 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE578)) {  goto case_578;  }
+    z3zE572 = zrunner_op_Eq;
+    goto finish_match_572;
+  }
+case_578: ;
+  {
+    uint64_t zuz30;
+    zuz30 = z2zE461;
+    bool z3zE577;
+    z3zE577 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE577)) {  goto case_577;  }
+    z3zE572 = zrunner_op_Ne;
+    goto finish_match_572;
+  }
+case_577: ;
+  {
+    uint64_t zuz31;
+    zuz31 = z2zE461;
+    bool z3zE576;
+    z3zE576 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE576)) {  goto case_576;  }
+    z3zE572 = zrunner_op_Lt;
+    goto finish_match_572;
+  }
+case_576: ;
+  {
+    uint64_t zuz32;
+    zuz32 = z2zE461;
+    bool z3zE575;
+    z3zE575 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE575)) {  goto case_575;  }
+    z3zE572 = zrunner_op_Le;
+    goto finish_match_572;
   }
 case_575: ;
   {
-    uint64_t zuz30;
-    zuz30 = z2zE458;
-    bool z3zE571;
-    z3zE571 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE571)) {  goto case_574;  }
-    z3zE566 = zrunner_op_Ne;
-    goto finish_match_569;
+    uint64_t zuz33;
+    zuz33 = z2zE461;
+    bool z3zE574;
+    z3zE574 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE574)) {  goto case_574;  }
+    z3zE572 = zrunner_op_Gt;
+    goto finish_match_572;
   }
 case_574: ;
   {
-    uint64_t zuz31;
-    zuz31 = z2zE458;
-    bool z3zE570;
-    z3zE570 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE570)) {  goto case_573;  }
-    z3zE566 = zrunner_op_Lt;
-    goto finish_match_569;
+    z3zE572 = zrunner_op_Ge;
+    goto finish_match_572;
   }
 case_573: ;
-  {
-    uint64_t zuz32;
-    zuz32 = z2zE458;
-    bool z3zE569;
-    z3zE569 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE569)) {  goto case_572;  }
-    z3zE566 = zrunner_op_Le;
-    goto finish_match_569;
-  }
-case_572: ;
-  {
-    uint64_t zuz33;
-    zuz33 = z2zE458;
-    bool z3zE568;
-    z3zE568 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE568)) {  goto case_571;  }
-    z3zE566 = zrunner_op_Gt;
-    goto finish_match_569;
-  }
-case_571: ;
-  {
-    z3zE566 = zrunner_op_Ge;
-    goto finish_match_569;
-  }
-case_570: ;
-finish_match_569: ;
-  z6zE20 = z3zE566;
-end_function_576: ;
+finish_match_572: ;
+  z6zE20 = z3zE572;
+end_function_579: ;
   return z6zE20;
-end_block_exception_577: ;
+end_block_exception_580: ;
 
   return ((enum zrunner_op)0);
 }
@@ -2663,12 +2665,12 @@ void kill_letbind_39(void) {
 uint64_t zrunner_word(uint64_t zrunner_local_x)
 {
   uint64_t z6zE23;
-  int64_t z2zE457;
-  z2zE457 = (INT64_C(16) - INT64_C(1));
+  int64_t z2zE460;
+  z2zE460 = (INT64_C(16) - INT64_C(1));
   z6zE23 = (safe_rshift(UINT64_MAX, 64 - 16) & (zrunner_local_x >> INT64_C(0)));
-end_function_563: ;
+end_function_566: ;
   return z6zE23;
-end_block_exception_564: ;
+end_block_exception_567: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2677,9 +2679,9 @@ uint64_t zrunner_signed(uint64_t zrunner_local_x)
 {
   uint64_t z6zE24;
   z6zE24 = fast_sign_extend(zrunner_local_x, 16, 64);
-end_function_561: ;
+end_function_564: ;
   return z6zE24;
-end_block_exception_562: ;
+end_block_exception_565: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2688,9 +2690,9 @@ uint64_t zrunner_address(uint64_t zrunner_local_x)
 {
   uint64_t z6zE25;
   z6zE25 = zrunner_local_x;
-end_function_559: ;
+end_function_562: ;
   return z6zE25;
-end_block_exception_560: ;
+end_block_exception_563: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2699,9 +2701,9 @@ uint64_t zrunner_after(uint64_t zrunner_local_at)
 {
   uint64_t z6zE26;
   z6zE26 = ((zrunner_local_at + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_557: ;
+end_function_560: ;
   return z6zE26;
-end_block_exception_558: ;
+end_block_exception_561: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2709,47 +2711,47 @@ end_block_exception_558: ;
 uint64_t zrunner_min(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
   uint64_t z6zE27;
-  bool z2zE456;
+  bool z2zE459;
   {
-    int64_t z2zE454;
-    z2zE454 = runner_int(zrunner_local_x);
-    int64_t z2zE455;
-    z2zE455 = runner_int(zrunner_local_y);
-    z2zE456 = (z2zE454 < z2zE455);
+    int64_t z2zE457;
+    z2zE457 = runner_int(zrunner_local_x);
+    int64_t z2zE458;
+    z2zE458 = runner_int(zrunner_local_y);
+    z2zE459 = (z2zE457 < z2zE458);
   }
-  if (z2zE456) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
-end_function_555: ;
+  if (z2zE459) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
+end_function_558: ;
   return z6zE27;
-end_block_exception_556: ;
+end_block_exception_559: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE564)
+uint64_t zrunner_next(unit z3zE570)
 {
   uint64_t z6zE28;
   uint64_t zrunner_local_value;
   zrunner_local_value = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE565;
-  z3zE565 = UNIT;
+  unit z3zE571;
+  z3zE571 = UNIT;
   z6zE28 = zrunner_local_value;
-end_function_553: ;
+end_function_556: ;
   return z6zE28;
-end_block_exception_554: ;
+end_block_exception_557: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE563)
+uint64_t zrunner_next_address(unit z3zE569)
 {
   uint64_t z6zE29;
-  uint64_t z2zE453;
-  z2zE453 = zrunner_next(UNIT);
-  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE453 >> INT64_C(0)));
-end_function_551: ;
+  uint64_t z2zE456;
+  z2zE456 = zrunner_next(UNIT);
+  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE456 >> INT64_C(0)));
+end_function_554: ;
   return z6zE29;
-end_block_exception_552: ;
+end_block_exception_555: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2757,25 +2759,25 @@ end_block_exception_552: ;
 bool zrunner_is_empty(uint64_t zrunner_local_pc)
 {
   bool z6zE30;
-  enum zrunner_slot z2zE452;
-  z2zE452 = runner_slot(zrunner_local_pc);
-  bool z3zE560;
+  enum zrunner_slot z2zE455;
+  z2zE455 = runner_slot(zrunner_local_pc);
+  bool z3zE566;
   {
-    if ((zRunner_Empty != z2zE452)) goto case_548;
-    z3zE560 = true;
-    goto finish_match_546;
+    if ((zRunner_Empty != z2zE455)) goto case_551;
+    z3zE566 = true;
+    goto finish_match_549;
   }
-case_548: ;
+case_551: ;
   {
-    z3zE560 = false;
-    goto finish_match_546;
+    z3zE566 = false;
+    goto finish_match_549;
   }
-case_547: ;
-finish_match_546: ;
-  z6zE30 = z3zE560;
-end_function_549: ;
+case_550: ;
+finish_match_549: ;
+  z6zE30 = z3zE566;
+end_function_552: ;
   return z6zE30;
-end_block_exception_550: ;
+end_block_exception_553: ;
 
   return false;
 }
@@ -2783,25 +2785,25 @@ end_block_exception_550: ;
 bool zrunner_is_plain(uint64_t zrunner_local_pc)
 {
   bool z6zE31;
-  enum zrunner_slot z2zE451;
-  z2zE451 = runner_slot(zrunner_local_pc);
-  bool z3zE557;
+  enum zrunner_slot z2zE454;
+  z2zE454 = runner_slot(zrunner_local_pc);
+  bool z3zE563;
   {
-    if ((zRunner_Code != z2zE451)) goto case_543;
-    z3zE557 = true;
-    goto finish_match_541;
+    if ((zRunner_Code != z2zE454)) goto case_546;
+    z3zE563 = true;
+    goto finish_match_544;
   }
-case_543: ;
+case_546: ;
   {
-    z3zE557 = false;
-    goto finish_match_541;
+    z3zE563 = false;
+    goto finish_match_544;
   }
-case_542: ;
-finish_match_541: ;
-  z6zE31 = z3zE557;
-end_function_544: ;
+case_545: ;
+finish_match_544: ;
+  z6zE31 = z3zE563;
+end_function_547: ;
   return z6zE31;
-end_block_exception_545: ;
+end_block_exception_548: ;
 
   return false;
 }
@@ -2809,31 +2811,31 @@ end_block_exception_545: ;
 bool zrunner_is_code(uint64_t zrunner_local_pc)
 {
   bool z6zE32;
-  enum zrunner_slot z2zE450;
-  z2zE450 = runner_slot(zrunner_local_pc);
-  bool z3zE553;
+  enum zrunner_slot z2zE453;
+  z2zE453 = runner_slot(zrunner_local_pc);
+  bool z3zE559;
   {
-    if ((zRunner_Code != z2zE450)) goto case_538;
-    z3zE553 = true;
-    goto finish_match_535;
+    if ((zRunner_Code != z2zE453)) goto case_541;
+    z3zE559 = true;
+    goto finish_match_538;
   }
-case_538: ;
+case_541: ;
   {
-    if ((zRunner_Split != z2zE450)) goto case_537;
-    z3zE553 = true;
-    goto finish_match_535;
+    if ((zRunner_Split != z2zE453)) goto case_540;
+    z3zE559 = true;
+    goto finish_match_538;
   }
-case_537: ;
+case_540: ;
   {
-    z3zE553 = false;
-    goto finish_match_535;
+    z3zE559 = false;
+    goto finish_match_538;
   }
-case_536: ;
-finish_match_535: ;
-  z6zE32 = z3zE553;
-end_function_539: ;
+case_539: ;
+finish_match_538: ;
+  z6zE32 = z3zE559;
+end_function_542: ;
   return z6zE32;
-end_block_exception_540: ;
+end_block_exception_543: ;
 
   return false;
 }
@@ -2841,12 +2843,12 @@ end_block_exception_540: ;
 uint64_t zrunner_ram(uint64_t zrunner_local_at)
 {
   uint64_t z6zE33;
-  int64_t z2zE449;
-  z2zE449 = runner_int(zrunner_local_at);
-  z6zE33 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE449);
-end_function_533: ;
+  int64_t z2zE452;
+  z2zE452 = runner_int(zrunner_local_at);
+  z6zE33 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE452);
+end_function_536: ;
   return z6zE33;
-end_block_exception_534: ;
+end_block_exception_537: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2860,17 +2862,17 @@ void startup_zrunner_set_ram(void)
 unit zrunner_set_ram(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
   unit z6zE34;
-  int64_t z2zE448;
-  z2zE448 = runner_int(zrunner_local_at);
+  int64_t z2zE451;
+  z2zE451 = runner_int(zrunner_local_at);
   {
     RECREATE(sail_int)(&zghz39);
-    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE448);
+    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE451);
     vector_update_zz5vecz8z5bv16z9(&zRAM, zRAM, zghz39, zrunner_local_value);
   }
   z6zE34 = UNIT;
-end_function_531: ;
+end_function_534: ;
   return z6zE34;
-end_block_exception_532: ;
+end_block_exception_535: ;
 
   return UNIT;
 }
@@ -2884,16 +2886,16 @@ void finish_zrunner_set_ram(void)
 uint64_t zrunner_image_cell(uint64_t zrunner_local_at)
 {
   uint64_t z6zE35;
-  uint64_t z2zE447;
+  uint64_t z2zE450;
   {
-    uint64_t z2zE446;
-    z2zE446 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE447 = ((z2zE446 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE449;
+    z2zE449 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE450 = ((z2zE449 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE35 = runner_cell(z2zE447);
-end_function_529: ;
+  z6zE35 = runner_cell(z2zE450);
+end_function_532: ;
   return z6zE35;
-end_block_exception_530: ;
+end_block_exception_533: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2901,52 +2903,52 @@ end_block_exception_530: ;
 unit zdriver_note_jump(uint64_t zrunner_local_origin)
 {
   unit z6zE36;
-  bool z2zE435;
+  bool z2zE438;
   {
-    uint64_t z2zE434;
-    z2zE434 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z2zE435 = (zPC != z2zE434);
-  }
-  if (z2zE435) {
-    uint64_t z2zE436;
-    z2zE436 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
     uint64_t z2zE437;
-    z2zE437 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
-    zdriver_jumps_3 = (z2zE436 << 32) | z2zE437;
-    unit z3zE552;
-    z3zE552 = UNIT;
-    uint64_t z2zE438;
-    z2zE438 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    z2zE437 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+    z2zE438 = (zPC != z2zE437);
+  }
+  if (z2zE438) {
     uint64_t z2zE439;
-    z2zE439 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
-    zdriver_jumps_2 = (z2zE438 << 32) | z2zE439;
-    unit z3zE551;
-    z3zE551 = UNIT;
+    z2zE439 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
     uint64_t z2zE440;
-    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
+    zdriver_jumps_3 = (z2zE439 << 32) | z2zE440;
+    unit z3zE558;
+    z3zE558 = UNIT;
     uint64_t z2zE441;
-    z2zE441 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
-    zdriver_jumps_1 = (z2zE440 << 32) | z2zE441;
-    unit z3zE550;
-    z3zE550 = UNIT;
+    z2zE441 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    uint64_t z2zE442;
+    z2zE442 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
+    zdriver_jumps_2 = (z2zE441 << 32) | z2zE442;
+    unit z3zE557;
+    z3zE557 = UNIT;
+    uint64_t z2zE443;
+    z2zE443 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
     uint64_t z2zE444;
-    z2zE444 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE445;
+    z2zE444 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
+    zdriver_jumps_1 = (z2zE443 << 32) | z2zE444;
+    unit z3zE556;
+    z3zE556 = UNIT;
+    uint64_t z2zE447;
+    z2zE447 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE448;
     {
-      uint64_t z2zE443;
+      uint64_t z2zE446;
       {
-        uint64_t z2zE442;
-        z2zE442 = (UINT64_C(0b0) << 15) | zPC;
-        z2zE443 = (zrunner_local_origin << 16) | z2zE442;
+        uint64_t z2zE445;
+        z2zE445 = (UINT64_C(0b0) << 15) | zPC;
+        z2zE446 = (zrunner_local_origin << 16) | z2zE445;
       }
-      z2zE445 = (UINT64_C(0b1) << 31) | z2zE443;
+      z2zE448 = (UINT64_C(0b1) << 31) | z2zE446;
     }
-    zdriver_jumps_0 = (z2zE444 << 32) | z2zE445;
+    zdriver_jumps_0 = (z2zE447 << 32) | z2zE448;
     z6zE36 = UNIT;
   } else {  z6zE36 = UNIT;  }
-end_function_527: ;
+end_function_530: ;
   return z6zE36;
-end_block_exception_528: ;
+end_block_exception_531: ;
 
   return UNIT;
 }
@@ -2965,9 +2967,9 @@ unit zdriver_show(const_sail_string zrunner_local_name, uint64_t zrunner_local_v
     CONVERT_OF(lbits, fbits)(&zghz310, zrunner_local_value, UINT64_C(16) , true);
     z6zE37 = print_bits(zrunner_local_name, zghz310);
   }
-end_function_525: ;
+end_function_528: ;
   return z6zE37;
-end_block_exception_526: ;
+end_block_exception_529: ;
 
   return UNIT;
 }
@@ -2984,53 +2986,53 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz311);
 }
 
-unit zdriver_print_state(unit z3zE539)
+unit zdriver_print_state(unit z3zE545)
 {
   unit z6zE38;
-  unit z3zE549;
-  z3zE549 = zdriver_show("A  = ", zA);
-  unit z3zE548;
-  z3zE548 = zdriver_show("D  = ", zD);
-  unit z3zE547;
+  unit z3zE555;
+  z3zE555 = zdriver_show("A  = ", zA);
+  unit z3zE554;
+  z3zE554 = zdriver_show("D  = ", zD);
+  unit z3zE553;
   {
     RECREATE(lbits)(&zghz311);
     CONVERT_OF(lbits, fbits)(&zghz311, zPC, UINT64_C(15) , true);
-    z3zE547 = print_bits("PC = ", zghz311);
+    z3zE553 = print_bits("PC = ", zghz311);
   }
-  uint64_t z2zE426;
-  z2zE426 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE546;
-  z3zE546 = zdriver_show("R0 = ", z2zE426);
-  uint64_t z2zE427;
-  z2zE427 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE545;
-  z3zE545 = zdriver_show("R1 = ", z2zE427);
-  uint64_t z2zE428;
-  z2zE428 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE544;
-  z3zE544 = zdriver_show("R2 = ", z2zE428);
   uint64_t z2zE429;
-  z2zE429 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE543;
-  z3zE543 = zdriver_show("R3 = ", z2zE429);
+  z2zE429 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE552;
+  z3zE552 = zdriver_show("R0 = ", z2zE429);
   uint64_t z2zE430;
-  z2zE430 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE542;
-  z3zE542 = zdriver_show("R4 = ", z2zE430);
+  z2zE430 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE551;
+  z3zE551 = zdriver_show("R1 = ", z2zE430);
   uint64_t z2zE431;
-  z2zE431 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE541;
-  z3zE541 = zdriver_show("R5 = ", z2zE431);
+  z2zE431 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE550;
+  z3zE550 = zdriver_show("R2 = ", z2zE431);
   uint64_t z2zE432;
-  z2zE432 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE540;
-  z3zE540 = zdriver_show("R6 = ", z2zE432);
+  z2zE432 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE549;
+  z3zE549 = zdriver_show("R3 = ", z2zE432);
   uint64_t z2zE433;
-  z2zE433 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  z6zE38 = zdriver_show("R7 = ", z2zE433);
-end_function_523: ;
+  z2zE433 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE548;
+  z3zE548 = zdriver_show("R4 = ", z2zE433);
+  uint64_t z2zE434;
+  z2zE434 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE547;
+  z3zE547 = zdriver_show("R5 = ", z2zE434);
+  uint64_t z2zE435;
+  z2zE435 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE546;
+  z3zE546 = zdriver_show("R6 = ", z2zE435);
+  uint64_t z2zE436;
+  z2zE436 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  z6zE38 = zdriver_show("R7 = ", z2zE436);
+end_function_526: ;
   return z6zE38;
-end_block_exception_524: ;
+end_block_exception_527: ;
 
   return UNIT;
 }
@@ -3055,9 +3057,9 @@ unit zdriver_field(const_sail_string zrunner_local_name, uint64_t zrunner_local_
     CONVERT_OF(lbits, fbits)(&zghz312, zrunner_local_value, UINT64_C(64) , true);
     z6zE39 = prerr_bits(zrunner_local_name, zghz312);
   }
-end_function_521: ;
+end_function_524: ;
   return z6zE39;
-end_block_exception_522: ;
+end_block_exception_525: ;
 
   return UNIT;
 }
@@ -3082,9 +3084,9 @@ unit zdriver_word(const_sail_string zrunner_local_name, uint64_t zrunner_local_v
     CONVERT_OF(lbits, fbits)(&zghz313, zrunner_local_value, UINT64_C(16) , true);
     z6zE40 = prerr_bits(zrunner_local_name, zghz313);
   }
-end_function_519: ;
+end_function_522: ;
   return z6zE40;
-end_block_exception_520: ;
+end_block_exception_523: ;
 
   return UNIT;
 }
@@ -3104,66 +3106,66 @@ void startup_zdriver_begin_record(void)
 unit zdriver_begin_record(const_sail_string zrunner_local_stop)
 {
   unit z6zE41;
-  unit z3zE538;
-  z3zE538 = prerr_endline("\nhackbuild-record 1");
-  unit z3zE537;
-  z3zE537 = prerr_endline(zrunner_local_stop);
-  unit z3zE536;
-  z3zE536 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE535;
-  z3zE535 = zdriver_word("A ", zA);
-  unit z3zE534;
-  z3zE534 = zdriver_word("D ", zD);
-  unit z3zE533;
+  unit z3zE544;
+  z3zE544 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE543;
+  z3zE543 = prerr_endline(zrunner_local_stop);
+  unit z3zE542;
+  z3zE542 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE541;
+  z3zE541 = zdriver_word("A ", zA);
+  unit z3zE540;
+  z3zE540 = zdriver_word("D ", zD);
+  unit z3zE539;
   {
     RECREATE(lbits)(&zghz314);
     CONVERT_OF(lbits, fbits)(&zghz314, zPC, UINT64_C(15) , true);
-    z3zE533 = prerr_bits("PC ", zghz314);
+    z3zE539 = prerr_bits("PC ", zghz314);
   }
-  unit z3zE532;
-  z3zE532 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE418;
-  z2zE418 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE531;
-  z3zE531 = zdriver_word("R ", z2zE418);
-  uint64_t z2zE419;
-  z2zE419 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE530;
-  z3zE530 = zdriver_word("R ", z2zE419);
-  uint64_t z2zE420;
-  z2zE420 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE529;
-  z3zE529 = zdriver_word("R ", z2zE420);
+  unit z3zE538;
+  z3zE538 = zdriver_word("word ", zdriver_illegal_word);
   uint64_t z2zE421;
-  z2zE421 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE528;
-  z3zE528 = zdriver_word("R ", z2zE421);
+  z2zE421 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE537;
+  z3zE537 = zdriver_word("R ", z2zE421);
   uint64_t z2zE422;
-  z2zE422 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE527;
-  z3zE527 = zdriver_word("R ", z2zE422);
+  z2zE422 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE536;
+  z3zE536 = zdriver_word("R ", z2zE422);
   uint64_t z2zE423;
-  z2zE423 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE526;
-  z3zE526 = zdriver_word("R ", z2zE423);
+  z2zE423 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE535;
+  z3zE535 = zdriver_word("R ", z2zE423);
   uint64_t z2zE424;
-  z2zE424 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE525;
-  z3zE525 = zdriver_word("R ", z2zE424);
+  z2zE424 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE534;
+  z3zE534 = zdriver_word("R ", z2zE424);
   uint64_t z2zE425;
-  z2zE425 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  unit z3zE524;
-  z3zE524 = zdriver_word("R ", z2zE425);
-  unit z3zE523;
-  z3zE523 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE522;
-  z3zE522 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE521;
-  z3zE521 = zdriver_field("jumps ", zdriver_jumps_1);
+  z2zE425 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE533;
+  z3zE533 = zdriver_word("R ", z2zE425);
+  uint64_t z2zE426;
+  z2zE426 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE532;
+  z3zE532 = zdriver_word("R ", z2zE426);
+  uint64_t z2zE427;
+  z2zE427 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE531;
+  z3zE531 = zdriver_word("R ", z2zE427);
+  uint64_t z2zE428;
+  z2zE428 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  unit z3zE530;
+  z3zE530 = zdriver_word("R ", z2zE428);
+  unit z3zE529;
+  z3zE529 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE528;
+  z3zE528 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE527;
+  z3zE527 = zdriver_field("jumps ", zdriver_jumps_1);
   z6zE41 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_517: ;
+end_function_520: ;
   return z6zE41;
-end_block_exception_518: ;
+end_block_exception_521: ;
 
   return UNIT;
 }
@@ -3177,13 +3179,13 @@ void finish_zdriver_begin_record(void)
 unit zdriver_fail(const_sail_string zrunner_local_message)
 {
   unit z6zE42;
-  unit z3zE520;
-  z3zE520 = print_endline(zrunner_local_message);
+  unit z3zE526;
+  z3zE526 = print_endline(zrunner_local_message);
   zdriver_passed = false;
   z6zE42 = UNIT;
-end_function_515: ;
+end_function_518: ;
   return z6zE42;
-end_block_exception_516: ;
+end_block_exception_519: ;
 
   return UNIT;
 }
@@ -3192,13 +3194,13 @@ unit zdriver_check(bool zrunner_local_holds, uint64_t zrunner_local_found, const
 {
   unit z6zE43;
   if (zrunner_local_holds) {  z6zE43 = zdriver_word("holds ", zrunner_local_found);  } else {
-    unit z3zE519;
-    z3zE519 = zdriver_word("fails ", zrunner_local_found);
+    unit z3zE525;
+    z3zE525 = zdriver_word("fails ", zrunner_local_found);
     z6zE43 = zdriver_fail(zrunner_local_failure);
   }
-end_function_513: ;
+end_function_516: ;
   return z6zE43;
-end_block_exception_514: ;
+end_block_exception_517: ;
 
   return UNIT;
 }
@@ -3206,16 +3208,16 @@ end_block_exception_514: ;
 unit zdriver_end_record(const_sail_string zrunner_local_success)
 {
   unit z6zE44;
-  unit z3zE518;
-  if (zdriver_passed) {  z3zE518 = print_endline(zrunner_local_success);  } else {  z3zE518 = UNIT;  }
-  unit z3zE517;
-  z3zE517 = zdriver_print_state(UNIT);
-  unit z3zE516;
-  z3zE516 = prerr_endline("hackbuild-record end");
+  unit z3zE524;
+  if (zdriver_passed) {  z3zE524 = print_endline(zrunner_local_success);  } else {  z3zE524 = UNIT;  }
+  unit z3zE523;
+  z3zE523 = zdriver_print_state(UNIT);
+  unit z3zE522;
+  z3zE522 = prerr_endline("hackbuild-record end");
   z6zE44 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_511: ;
+end_function_514: ;
   return z6zE44;
-end_block_exception_512: ;
+end_block_exception_515: ;
 
   return UNIT;
 }
@@ -3230,42 +3232,42 @@ bool zdriver_completed(bool zrunner_local_halted, bool zrunner_local_inside, con
 {
   bool z6zE45;
   if (zdriver_illegal) {
-    unit z3zE515;
-    z3zE515 = zdriver_begin_record("stop illegal");
-    unit z3zE514;
-    z3zE514 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE513;
+    unit z3zE521;
+    z3zE521 = zdriver_begin_record("stop illegal");
+    unit z3zE520;
+    z3zE520 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE519;
     {
       RECREATE(lbits)(&zghz315);
       CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-      z3zE513 = print_bits("at ROM address ", zghz315);
+      z3zE519 = print_bits("at ROM address ", zghz315);
     }
     zdriver_passed = false;
-    unit z3zE512;
-    z3zE512 = UNIT;
+    unit z3zE518;
+    z3zE518 = UNIT;
     z6zE45 = false;
   } else if (zrunner_local_halted) {
-    unit z3zE511;
-    z3zE511 = zdriver_begin_record("stop halt");
+    unit z3zE517;
+    z3zE517 = zdriver_begin_record("stop halt");
     z6zE45 = true;
   } else if (zrunner_local_inside) {
-    unit z3zE510;
-    z3zE510 = zdriver_begin_record("stop limit");
-    bool z2zE417;
-    z2zE417 = eq_string(zrunner_local_at_limit, "");
-    unit z3zE509;
-    if (z2zE417) {  z3zE509 = UNIT;  } else {  z3zE509 = zdriver_fail(zrunner_local_at_limit);  }
+    unit z3zE516;
+    z3zE516 = zdriver_begin_record("stop limit");
+    bool z2zE420;
+    z2zE420 = eq_string(zrunner_local_at_limit, "");
+    unit z3zE515;
+    if (z2zE420) {  z3zE515 = UNIT;  } else {  z3zE515 = zdriver_fail(zrunner_local_at_limit);  }
     z6zE45 = zdriver_passed;
   } else {
-    unit z3zE508;
-    z3zE508 = zdriver_begin_record("stop outside");
-    unit z3zE507;
-    z3zE507 = zdriver_fail("program counter left the loaded ROM image");
+    unit z3zE514;
+    z3zE514 = zdriver_begin_record("stop outside");
+    unit z3zE513;
+    z3zE513 = zdriver_fail("program counter left the loaded ROM image");
     z6zE45 = false;
   }
-end_function_509: ;
+end_function_512: ;
   return z6zE45;
-end_block_exception_510: ;
+end_block_exception_513: ;
 
   return false;
 }
@@ -3276,48 +3278,48 @@ void finish_zdriver_completed(void)
 {    KILL(lbits)(&zghz315);
 }
 
-uint64_t zrunner_read_variable(unit z3zE501)
+uint64_t zrunner_read_variable(unit z3zE507)
 {
   uint64_t z6zE46;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE416;
-    z2zE416 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE416);
+    uint64_t z2zE419;
+    z2zE419 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE419);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  uint64_t z3zE502;
+  uint64_t z3zE508;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_506;
-    uint64_t z2zE415;
-    z2zE415 = zrunner_ram(zrunner_local_at);
-    z3zE502 = zrunner_signed(z2zE415);
-    goto finish_match_502;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_509;
+    uint64_t z2zE418;
+    z2zE418 = zrunner_ram(zrunner_local_at);
+    z3zE508 = zrunner_signed(z2zE418);
+    goto finish_match_505;
+  }
+case_509: ;
+  {
+    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_508;
+    z3zE508 = zdriver_steps;
+    goto finish_match_505;
+  }
+case_508: ;
+  {
+    if ((zrunner_variable_Constant != zrunner_local_kind)) goto case_507;
+    z3zE508 = zrunner_next(UNIT);
+    goto finish_match_505;
+  }
+case_507: ;
+  {
+    z3zE508 = zrunner_read_register(zrunner_local_kind, zrunner_local_at);
+    goto finish_match_505;
   }
 case_506: ;
-  {
-    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_505;
-    z3zE502 = zdriver_steps;
-    goto finish_match_502;
-  }
-case_505: ;
-  {
-    if ((zrunner_variable_Constant != zrunner_local_kind)) goto case_504;
-    z3zE502 = zrunner_next(UNIT);
-    goto finish_match_502;
-  }
-case_504: ;
-  {
-    z3zE502 = zrunner_read_register(zrunner_local_kind, zrunner_local_at);
-    goto finish_match_502;
-  }
-case_503: ;
-finish_match_502: ;
-  z6zE46 = z3zE502;
-end_function_507: ;
+finish_match_505: ;
+  z6zE46 = z3zE508;
+end_function_510: ;
   return z6zE46;
-end_block_exception_508: ;
+end_block_exception_511: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -3325,110 +3327,110 @@ end_block_exception_508: ;
 bool zrunner_compare(uint64_t zrunner_local_x, uint64_t zrunner_local_op, uint64_t zrunner_local_y)
 {
   bool z6zE47;
-  enum zrunner_op z2zE406;
-  z2zE406 = zrunner_op_of(zrunner_local_op);
-  bool z3zE494;
+  enum zrunner_op z2zE409;
+  z2zE409 = zrunner_op_of(zrunner_local_op);
+  bool z3zE500;
   {
-    if ((zrunner_op_Eq != z2zE406)) goto case_499;
-    z3zE494 = (zrunner_local_x == zrunner_local_y);
-    goto finish_match_493;
+    if ((zrunner_op_Eq != z2zE409)) goto case_502;
+    z3zE500 = (zrunner_local_x == zrunner_local_y);
+    goto finish_match_496;
+  }
+case_502: ;
+  {
+    if ((zrunner_op_Ne != z2zE409)) goto case_501;
+    z3zE500 = (zrunner_local_x != zrunner_local_y);
+    goto finish_match_496;
+  }
+case_501: ;
+  {
+    if ((zrunner_op_Lt != z2zE409)) goto case_500;
+    int64_t z2zE410;
+    z2zE410 = runner_int(zrunner_local_x);
+    int64_t z2zE411;
+    z2zE411 = runner_int(zrunner_local_y);
+    z3zE500 = (z2zE410 < z2zE411);
+    goto finish_match_496;
+  }
+case_500: ;
+  {
+    if ((zrunner_op_Le != z2zE409)) goto case_499;
+    int64_t z2zE412;
+    z2zE412 = runner_int(zrunner_local_x);
+    int64_t z2zE413;
+    z2zE413 = runner_int(zrunner_local_y);
+    z3zE500 = (z2zE412 <= z2zE413);
+    goto finish_match_496;
   }
 case_499: ;
   {
-    if ((zrunner_op_Ne != z2zE406)) goto case_498;
-    z3zE494 = (zrunner_local_x != zrunner_local_y);
-    goto finish_match_493;
+    if ((zrunner_op_Gt != z2zE409)) goto case_498;
+    int64_t z2zE414;
+    z2zE414 = runner_int(zrunner_local_x);
+    int64_t z2zE415;
+    z2zE415 = runner_int(zrunner_local_y);
+    z3zE500 = (z2zE414 > z2zE415);
+    goto finish_match_496;
   }
 case_498: ;
   {
-    if ((zrunner_op_Lt != z2zE406)) goto case_497;
-    int64_t z2zE407;
-    z2zE407 = runner_int(zrunner_local_x);
-    int64_t z2zE408;
-    z2zE408 = runner_int(zrunner_local_y);
-    z3zE494 = (z2zE407 < z2zE408);
-    goto finish_match_493;
+    /* complete */
+    int64_t z2zE416;
+    z2zE416 = runner_int(zrunner_local_x);
+    int64_t z2zE417;
+    z2zE417 = runner_int(zrunner_local_y);
+    z3zE500 = (z2zE416 >= z2zE417);
+    goto finish_match_496;
   }
 case_497: ;
-  {
-    if ((zrunner_op_Le != z2zE406)) goto case_496;
-    int64_t z2zE409;
-    z2zE409 = runner_int(zrunner_local_x);
-    int64_t z2zE410;
-    z2zE410 = runner_int(zrunner_local_y);
-    z3zE494 = (z2zE409 <= z2zE410);
-    goto finish_match_493;
-  }
-case_496: ;
-  {
-    if ((zrunner_op_Gt != z2zE406)) goto case_495;
-    int64_t z2zE411;
-    z2zE411 = runner_int(zrunner_local_x);
-    int64_t z2zE412;
-    z2zE412 = runner_int(zrunner_local_y);
-    z3zE494 = (z2zE411 > z2zE412);
-    goto finish_match_493;
-  }
-case_495: ;
-  {
-    /* complete */
-    int64_t z2zE413;
-    z2zE413 = runner_int(zrunner_local_x);
-    int64_t z2zE414;
-    z2zE414 = runner_int(zrunner_local_y);
-    z3zE494 = (z2zE413 >= z2zE414);
-    goto finish_match_493;
-  }
-case_494: ;
-finish_match_493: ;
-  z6zE47 = z3zE494;
-end_function_500: ;
+finish_match_496: ;
+  z6zE47 = z3zE500;
+end_function_503: ;
   return z6zE47;
-end_block_exception_501: ;
+end_block_exception_504: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE490)
+unit zrunner_emit_variables(unit z3zE496)
 {
   unit z6zE48;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_next(UNIT);
-  bool z3zE492;
-  unit z3zE493;
-while_489: ;
+  bool z3zE498;
+  unit z3zE499;
+while_492: ;
   {
-    z3zE492 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE492)) goto wend_490;
-    uint64_t z2zE405;
-    z2zE405 = zrunner_read_variable(UNIT);
-    unit z3zE491;
-    z3zE491 = runner_emit(z2zE405);
+    z3zE498 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE498)) goto wend_493;
+    uint64_t z2zE408;
+    z2zE408 = zrunner_read_variable(UNIT);
+    unit z3zE497;
+    z3zE497 = runner_emit(z2zE408);
     zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE493 = UNIT;
-    goto while_489;
+    z3zE499 = UNIT;
+    goto while_492;
   }
-wend_490: ;
+wend_493: ;
   z6zE48 = UNIT;
-end_function_491: ;
+end_function_494: ;
   return z6zE48;
-end_block_exception_492: ;
+end_block_exception_495: ;
 
   return UNIT;
 }
 
-unit zrunner_skip_variables(unit z3zE489)
+unit zrunner_skip_variables(unit z3zE495)
 {
   unit z6zE49;
   uint64_t zrunner_local_count;
   zrunner_local_count = zrunner_next(UNIT);
-  uint64_t z2zE404;
-  z2zE404 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  zrunner_position = ((z2zE404 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE407;
+  z2zE407 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  zrunner_position = ((z2zE407 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   z6zE49 = UNIT;
-end_function_487: ;
+end_function_490: ;
   return z6zE49;
-end_block_exception_488: ;
+end_block_exception_491: ;
 
   return UNIT;
 }
@@ -3438,41 +3440,41 @@ unit zrunner_set_variable(uint64_t zrunner_local_value)
   unit z6zE50;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE403;
-    z2zE403 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE403);
+    uint64_t z2zE406;
+    z2zE406 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE406);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  unit z3zE484;
+  unit z3zE490;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_484;
-    uint64_t z2zE402;
-    z2zE402 = zrunner_word(zrunner_local_value);
-    z3zE484 = zrunner_set_ram(zrunner_local_at, z2zE402);
-    goto finish_match_481;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_487;
+    uint64_t z2zE405;
+    z2zE405 = zrunner_word(zrunner_local_value);
+    z3zE490 = zrunner_set_ram(zrunner_local_at, z2zE405);
+    goto finish_match_484;
   }
-case_484: ;
+case_487: ;
   {
-    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_483;
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_486;
     zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_value >> INT64_C(0)));
-    unit z3zE486;
-    z3zE486 = UNIT;
+    unit z3zE492;
+    z3zE492 = UNIT;
     zdriver_jumps_0 = zrunner_zzero;
-    z3zE484 = UNIT;
-    goto finish_match_481;
+    z3zE490 = UNIT;
+    goto finish_match_484;
   }
-case_483: ;
+case_486: ;
   {
-    z3zE484 = zrunner_set_register(zrunner_local_kind, zrunner_local_at, zrunner_local_value);
-    goto finish_match_481;
+    z3zE490 = zrunner_set_register(zrunner_local_kind, zrunner_local_at, zrunner_local_value);
+    goto finish_match_484;
   }
-case_482: ;
-finish_match_481: ;
-  z6zE50 = z3zE484;
-end_function_485: ;
+case_485: ;
+finish_match_484: ;
+  z6zE50 = z3zE490;
+end_function_488: ;
   return z6zE50;
-end_block_exception_486: ;
+end_block_exception_489: ;
 
   return UNIT;
 }
@@ -3480,16 +3482,16 @@ end_block_exception_486: ;
 uint64_t zrunner_look(uint64_t zrunner_local_field)
 {
   uint64_t z6zE51;
-  uint64_t z2zE401;
+  uint64_t z2zE404;
   {
-    uint64_t z2zE400;
-    z2zE400 = runner_cell(zrunner_one);
-    z2zE401 = ((z2zE400 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE403;
+    z2zE403 = runner_cell(zrunner_one);
+    z2zE404 = ((z2zE403 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE51 = runner_cell(z2zE401);
-end_function_479: ;
+  z6zE51 = runner_cell(z2zE404);
+end_function_482: ;
   return z6zE51;
-end_block_exception_480: ;
+end_block_exception_483: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -3497,48 +3499,48 @@ end_block_exception_480: ;
 unit zrunner_note(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
 {
   unit z6zE52;
-  uint64_t z2zE399;
+  uint64_t z2zE402;
   {
-    uint64_t z2zE398;
-    z2zE398 = runner_cell(zrunner_one);
-    z2zE399 = ((z2zE398 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE401;
+    z2zE401 = runner_cell(zrunner_one);
+    z2zE402 = ((z2zE401 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE52 = runner_put(z2zE399, zrunner_local_value);
-end_function_477: ;
+  z6zE52 = runner_put(z2zE402, zrunner_local_value);
+end_function_480: ;
   return z6zE52;
-end_block_exception_478: ;
+end_block_exception_481: ;
 
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE483)
+bool zrunner_is_looking(unit z3zE489)
 {
   bool z6zE53;
-  uint64_t z2zE397;
-  z2zE397 = runner_cell(zrunner_one);
-  z6zE53 = (z2zE397 != zrunner_zzero);
-end_function_475: ;
+  uint64_t z2zE400;
+  z2zE400 = runner_cell(zrunner_one);
+  z6zE53 = (z2zE400 != zrunner_zzero);
+end_function_478: ;
   return z6zE53;
-end_block_exception_476: ;
+end_block_exception_479: ;
 
   return false;
 }
 
-bool zrunner_is_live(unit z3zE481)
+bool zrunner_is_live(unit z3zE487)
 {
   bool z6zE54;
-  bool z2zE396;
-  z2zE396 = zrunner_is_looking(UNIT);
-  bool z3zE482;
-  if (z2zE396) {
-    uint64_t z2zE395;
-    z2zE395 = zrunner_look(zrunner_look_mailbox);
-    z3zE482 = (z2zE395 != zrunner_zzero);
-  } else {  z3zE482 = false;  }
-  z6zE54 = z3zE482;
-end_function_473: ;
+  bool z2zE399;
+  z2zE399 = zrunner_is_looking(UNIT);
+  bool z3zE488;
+  if (z2zE399) {
+    uint64_t z2zE398;
+    z2zE398 = zrunner_look(zrunner_look_mailbox);
+    z3zE488 = (z2zE398 != zrunner_zzero);
+  } else {  z3zE488 = false;  }
+  z6zE54 = z3zE488;
+end_function_476: ;
   return z6zE54;
-end_block_exception_474: ;
+end_block_exception_477: ;
 
   return false;
 }
@@ -3548,63 +3550,63 @@ unit zrunner_remember(uint64_t zrunner_local_history, uint64_t zrunner_local_ste
   unit z6zE55;
   uint64_t zrunner_local_field;
   zrunner_local_field = ((zrunner_local_history + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE477;
-  unit z3zE478;
-while_469: ;
+  bool z3zE483;
+  unit z3zE484;
+while_472: ;
   {
-    uint64_t z2zE384;
-    z2zE384 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE477 = (zrunner_local_field != z2zE384);
-    if (!(z3zE477)) goto wend_470;
+    uint64_t z2zE387;
+    z2zE387 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE483 = (zrunner_local_field != z2zE387);
+    if (!(z3zE483)) goto wend_473;
     zrunner_local_field = ((zrunner_local_field - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE476;
-    z3zE476 = UNIT;
-    uint64_t z2zE386;
+    unit z3zE482;
+    z3zE482 = UNIT;
+    uint64_t z2zE389;
     {
-      uint64_t z2zE385;
-      z2zE385 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE386 = zrunner_look(z2zE385);
+      uint64_t z2zE388;
+      z2zE388 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE389 = zrunner_look(z2zE388);
     }
-    z3zE478 = zrunner_note(zrunner_local_field, z2zE386);
-    goto while_469;
+    z3zE484 = zrunner_note(zrunner_local_field, z2zE389);
+    goto while_472;
   }
-wend_470: ;
-  unit z3zE480;
-  z3zE480 = UNIT;
-  unit z3zE479;
-  z3zE479 = zrunner_note(zrunner_local_history, zrunner_local_step);
-  uint64_t z2zE393;
-  z2zE393 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE394;
+wend_473: ;
+  unit z3zE486;
+  z3zE486 = UNIT;
+  unit z3zE485;
+  z3zE485 = zrunner_note(zrunner_local_history, zrunner_local_step);
+  uint64_t z2zE396;
+  z2zE396 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE397;
   {
-    uint64_t z2zE392;
+    uint64_t z2zE395;
     {
-      uint64_t z2zE391;
+      uint64_t z2zE394;
       {
-        uint64_t z2zE390;
+        uint64_t z2zE393;
         {
-          uint64_t z2zE389;
+          uint64_t z2zE392;
           {
-            uint64_t z2zE388;
+            uint64_t z2zE391;
             {
-              uint64_t z2zE387;
-              z2zE387 = zrunner_ram(zrunner_local_at);
-              z2zE388 = zrunner_signed(z2zE387);
+              uint64_t z2zE390;
+              z2zE390 = zrunner_ram(zrunner_local_at);
+              z2zE391 = zrunner_signed(z2zE390);
             }
-            z2zE389 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE388 >> INT64_C(0)));
+            z2zE392 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE391 >> INT64_C(0)));
           }
-          z2zE390 = (zrunner_local_at << 32) | z2zE389;
+          z2zE393 = (zrunner_local_at << 32) | z2zE392;
         }
-        z2zE391 = (UINT64_C(0b0) << 47) | z2zE390;
+        z2zE394 = (UINT64_C(0b0) << 47) | z2zE393;
       }
-      z2zE392 = (zrunner_local_pc << 48) | z2zE391;
+      z2zE395 = (zrunner_local_pc << 48) | z2zE394;
     }
-    z2zE394 = (UINT64_C(0b0) << 63) | z2zE392;
+    z2zE397 = (UINT64_C(0b0) << 63) | z2zE395;
   }
-  z6zE55 = zrunner_note(z2zE393, z2zE394);
-end_function_471: ;
+  z6zE55 = zrunner_note(z2zE396, z2zE397);
+end_function_474: ;
   return z6zE55;
-end_block_exception_472: ;
+end_block_exception_475: ;
 
   return UNIT;
 }
@@ -3614,78 +3616,78 @@ unit zrunner_watch_step(uint64_t zrunner_local_watch, uint64_t zrunner_local_ste
   unit z6zE56;
   uint64_t zrunner_local_watched;
   {
-    uint64_t z2zE383;
-    z2zE383 = zrunner_look(zrunner_local_watch);
-    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE383 >> INT64_C(0)));
+    uint64_t z2zE386;
+    z2zE386 = zrunner_look(zrunner_local_watch);
+    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE386 >> INT64_C(0)));
   }
   uint64_t zrunner_local_value;
   {
-    uint64_t z2zE382;
-    z2zE382 = zrunner_ram(zrunner_local_watched);
-    zrunner_local_value = zrunner_signed(z2zE382);
+    uint64_t z2zE385;
+    z2zE385 = zrunner_ram(zrunner_local_watched);
+    zrunner_local_value = zrunner_signed(z2zE385);
   }
-  bool z2zE372;
+  bool z2zE375;
   {
-    bool z2zE371;
+    bool z2zE374;
     {
-      uint64_t z2zE370;
+      uint64_t z2zE373;
       {
-        uint64_t z2zE369;
-        z2zE369 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE370 = zrunner_look(z2zE369);
+        uint64_t z2zE372;
+        z2zE372 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE373 = zrunner_look(z2zE372);
       }
-      z2zE371 = (zrunner_local_value != z2zE370);
+      z2zE374 = (zrunner_local_value != z2zE373);
     }
-    bool z3zE473;
-    if (z2zE371) {  z3zE473 = true;  } else {
-      bool z3zE472;
-      if (zrunner_local_stores) {  z3zE472 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE472 = false;  }
-      z3zE473 = z3zE472;
+    bool z3zE479;
+    if (z2zE374) {  z3zE479 = true;  } else {
+      bool z3zE478;
+      if (zrunner_local_stores) {  z3zE478 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE478 = false;  }
+      z3zE479 = z3zE478;
     }
-    z2zE372 = z3zE473;
+    z2zE375 = z3zE479;
   }
-  if (z2zE372) {
-    uint64_t z2zE373;
-    z2zE373 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE475;
-    z3zE475 = zrunner_note(z2zE373, zrunner_local_value);
-    uint64_t z2zE374;
-    z2zE374 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE56 = zrunner_remember(z2zE374, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
+  if (z2zE375) {
+    uint64_t z2zE376;
+    z2zE376 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE481;
+    z3zE481 = zrunner_note(z2zE376, zrunner_local_value);
+    uint64_t z2zE377;
+    z2zE377 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE56 = zrunner_remember(z2zE377, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
   } else {
-    bool z2zE379;
+    bool z2zE382;
     {
-      bool z3zE474;
+      bool z3zE480;
       if (zrunner_local_stores) {
-        uint64_t z2zE377;
-        {
-          uint64_t z2zE375;
-          z2zE375 = zrunner_ram(zrunner_local_at);
-          z2zE377 = zrunner_signed(z2zE375);
-        }
-        uint64_t z2zE378;
-        {
-          uint64_t z2zE376;
-          z2zE376 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE378 = zrunner_look(z2zE376);
-        }
-        z3zE474 = (z2zE377 == z2zE378);
-      } else {  z3zE474 = false;  }
-      z2zE379 = z3zE474;
-    }
-    if (z2zE379) {
-      uint64_t z2zE381;
-      {
         uint64_t z2zE380;
-        z2zE380 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE381 = ((z2zE380 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        {
+          uint64_t z2zE378;
+          z2zE378 = zrunner_ram(zrunner_local_at);
+          z2zE380 = zrunner_signed(z2zE378);
+        }
+        uint64_t z2zE381;
+        {
+          uint64_t z2zE379;
+          z2zE379 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE381 = zrunner_look(z2zE379);
+        }
+        z3zE480 = (z2zE380 == z2zE381);
+      } else {  z3zE480 = false;  }
+      z2zE382 = z3zE480;
+    }
+    if (z2zE382) {
+      uint64_t z2zE384;
+      {
+        uint64_t z2zE383;
+        z2zE383 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE384 = ((z2zE383 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE56 = zrunner_remember(z2zE381, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
+      z6zE56 = zrunner_remember(z2zE384, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
     } else {  z6zE56 = UNIT;  }
   }
-end_function_467: ;
+end_function_470: ;
   return z6zE56;
-end_block_exception_468: ;
+end_block_exception_471: ;
 
   return UNIT;
 }
@@ -3693,135 +3695,135 @@ end_block_exception_468: ;
 unit zrunner_forget_writes(bool zrunner_local_all, uint64_t zrunner_local_at)
 {
   unit z6zE57;
-  bool z2zE361;
-  z2zE361 = zrunner_is_looking(UNIT);
-  if (z2zE361) {
+  bool z2zE364;
+  z2zE364 = zrunner_is_looking(UNIT);
+  if (z2zE364) {
     uint64_t zrunner_local_watch;
     zrunner_local_watch = zrunner_look_watches;
-    bool z3zE470;
-    unit z3zE471;
-  while_461: ;
+    bool z3zE476;
+    unit z3zE477;
+  while_464: ;
     {
-      uint64_t z2zE362;
-      z2zE362 = zrunner_look(zrunner_look_row);
-      z3zE470 = (zrunner_local_watch != z2zE362);
-      if (!(z3zE470)) goto wend_462;
+      uint64_t z2zE365;
+      z2zE365 = zrunner_look(zrunner_look_row);
+      z3zE476 = (zrunner_local_watch != z2zE365);
+      if (!(z3zE476)) goto wend_465;
       uint64_t zrunner_local_watched;
       {
-        uint64_t z2zE368;
-        z2zE368 = zrunner_look(zrunner_local_watch);
-        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE368 >> INT64_C(0)));
+        uint64_t z2zE371;
+        z2zE371 = zrunner_look(zrunner_local_watch);
+        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE371 >> INT64_C(0)));
       }
-      bool z2zE363;
+      bool z2zE366;
       {
-        bool z3zE464;
-        if (zrunner_local_all) {  z3zE464 = true;  } else {  z3zE464 = (zrunner_local_watched == zrunner_local_at);  }
-        z2zE363 = z3zE464;
+        bool z3zE470;
+        if (zrunner_local_all) {  z3zE470 = true;  } else {  z3zE470 = (zrunner_local_watched == zrunner_local_at);  }
+        z2zE366 = z3zE470;
       }
-      unit z3zE465;
-      if (z2zE363) {
-        uint64_t z2zE365;
-        z2zE365 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE366;
+      unit z3zE471;
+      if (z2zE366) {
+        uint64_t z2zE368;
+        z2zE368 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE369;
         {
-          uint64_t z2zE364;
-          z2zE364 = zrunner_ram(zrunner_local_watched);
-          z2zE366 = zrunner_signed(z2zE364);
+          uint64_t z2zE367;
+          z2zE367 = zrunner_ram(zrunner_local_watched);
+          z2zE369 = zrunner_signed(z2zE367);
         }
-        unit z3zE466;
-        z3zE466 = zrunner_note(z2zE365, z2zE366);
+        unit z3zE472;
+        z3zE472 = zrunner_note(z2zE368, z2zE369);
         uint64_t zrunner_local_field;
         zrunner_local_field = UINT64_C(0x0000000000000003);
-        bool z3zE468;
-        unit z3zE469;
-      while_463: ;
+        bool z3zE474;
+        unit z3zE475;
+      while_466: ;
         {
-          z3zE468 = (zrunner_local_field != zrunner_watch_cells);
-          if (!(z3zE468)) goto wend_464;
-          uint64_t z2zE367;
-          z2zE367 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE467;
-          z3zE467 = zrunner_note(z2zE367, zrunner_zzero);
+          z3zE474 = (zrunner_local_field != zrunner_watch_cells);
+          if (!(z3zE474)) goto wend_467;
+          uint64_t z2zE370;
+          z2zE370 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE473;
+          z3zE473 = zrunner_note(z2zE370, zrunner_zzero);
           zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE469 = UNIT;
-          goto while_463;
+          z3zE475 = UNIT;
+          goto while_466;
         }
-      wend_464: ;
-        z3zE465 = UNIT;
-      } else {  z3zE465 = UNIT;  }
+      wend_467: ;
+        z3zE471 = UNIT;
+      } else {  z3zE471 = UNIT;  }
       zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE471 = UNIT;
-      goto while_461;
+      z3zE477 = UNIT;
+      goto while_464;
     }
-  wend_462: ;
+  wend_465: ;
     z6zE57 = UNIT;
   } else {  z6zE57 = UNIT;  }
-end_function_465: ;
+end_function_468: ;
   return z6zE57;
-end_block_exception_466: ;
+end_block_exception_469: ;
 
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE455)
+unit zrunner_end_look(unit z3zE461)
 {
   unit z6zE58;
   uint64_t zrunner_local_field;
   zrunner_local_field = zrunner_zzero;
-  bool z3zE457;
-  unit z3zE458;
-while_455: ;
-  {
-    uint64_t z2zE354;
-    z2zE354 = zrunner_look(zrunner_look_sizze);
-    z3zE457 = (zrunner_local_field != z2zE354);
-    if (!(z3zE457)) goto wend_456;
-    uint64_t z2zE355;
-    z2zE355 = zrunner_look(zrunner_local_field);
-    unit z3zE456;
-    z3zE456 = runner_emit(z2zE355);
-    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE458 = UNIT;
-    goto while_455;
-  }
-wend_456: ;
-  unit z3zE460;
-  z3zE460 = UNIT;
-  uint64_t z2zE356;
-  z2zE356 = zrunner_address(zPC);
-  unit z3zE459;
-  z3zE459 = runner_emit(z2zE356);
-  uint64_t zrunner_local_at;
-  zrunner_local_at = zrunner_zzero;
-  bool z3zE462;
-  unit z3zE463;
-while_457: ;
+  bool z3zE463;
+  unit z3zE464;
+while_458: ;
   {
     uint64_t z2zE357;
-    z2zE357 = zrunner_look(zrunner_look_ram_words);
-    z3zE462 = (zrunner_local_at != z2zE357);
-    if (!(z3zE462)) goto wend_458;
-    uint64_t z2zE360;
-    {
-      uint64_t z2zE359;
-      {
-        uint64_t z2zE358;
-        z2zE358 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE359 = zrunner_ram(z2zE358);
-      }
-      z2zE360 = zrunner_signed(z2zE359);
-    }
-    unit z3zE461;
-    z3zE461 = runner_emit(z2zE360);
-    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE463 = UNIT;
-    goto while_457;
+    z2zE357 = zrunner_look(zrunner_look_sizze);
+    z3zE463 = (zrunner_local_field != z2zE357);
+    if (!(z3zE463)) goto wend_459;
+    uint64_t z2zE358;
+    z2zE358 = zrunner_look(zrunner_local_field);
+    unit z3zE462;
+    z3zE462 = runner_emit(z2zE358);
+    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE464 = UNIT;
+    goto while_458;
   }
-wend_458: ;
+wend_459: ;
+  unit z3zE466;
+  z3zE466 = UNIT;
+  uint64_t z2zE359;
+  z2zE359 = zrunner_address(zPC);
+  unit z3zE465;
+  z3zE465 = runner_emit(z2zE359);
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE468;
+  unit z3zE469;
+while_460: ;
+  {
+    uint64_t z2zE360;
+    z2zE360 = zrunner_look(zrunner_look_ram_words);
+    z3zE468 = (zrunner_local_at != z2zE360);
+    if (!(z3zE468)) goto wend_461;
+    uint64_t z2zE363;
+    {
+      uint64_t z2zE362;
+      {
+        uint64_t z2zE361;
+        z2zE361 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE362 = zrunner_ram(z2zE361);
+      }
+      z2zE363 = zrunner_signed(z2zE362);
+    }
+    unit z3zE467;
+    z3zE467 = runner_emit(z2zE363);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE469 = UNIT;
+    goto while_460;
+  }
+wend_461: ;
   z6zE58 = UNIT;
-end_function_459: ;
+end_function_462: ;
   return z6zE58;
-end_block_exception_460: ;
+end_block_exception_463: ;
 
   return UNIT;
 }
@@ -3830,26 +3832,26 @@ unit zrunner_stop(const_sail_string zrunner_local_fault)
 {
   unit z6zE59;
   COPY(sail_string)(&zrunner_fault, zrunner_local_fault);
-  unit z3zE454;
-  z3zE454 = UNIT;
+  unit z3zE460;
+  z3zE460 = UNIT;
   zrunner_going = false;
   z6zE59 = UNIT;
-end_function_453: ;
+end_function_456: ;
   return z6zE59;
-end_block_exception_454: ;
+end_block_exception_457: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_steps(unit z3zE453)
+uint64_t zrunner_steps(unit z3zE459)
 {
   uint64_t z6zE60;
-  uint64_t z2zE353;
-  z2zE353 = zrunner_so_far.zrunner_local_earlier_steps;
-  z6zE60 = ((z2zE353 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_451: ;
+  uint64_t z2zE356;
+  z2zE356 = zrunner_so_far.zrunner_local_earlier_steps;
+  z6zE60 = ((z2zE356 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_454: ;
   return z6zE60;
-end_block_exception_452: ;
+end_block_exception_455: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -3857,16 +3859,16 @@ end_block_exception_452: ;
 unit zrunner_report(uint64_t zrunner_local_value)
 {
   unit z6zE61;
-  bool z2zE352;
+  bool z2zE355;
   {
-    bool z2zE351;
-    z2zE351 = zrunner_is_looking(UNIT);
-    z2zE352 = not(z2zE351);
+    bool z2zE354;
+    z2zE354 = zrunner_is_looking(UNIT);
+    z2zE355 = not(z2zE354);
   }
-  if (z2zE352) {  z6zE61 = runner_emit(zrunner_local_value);  } else {  z6zE61 = UNIT;  }
-end_function_449: ;
+  if (z2zE355) {  z6zE61 = runner_emit(zrunner_local_value);  } else {  z6zE61 = UNIT;  }
+end_function_452: ;
   return z6zE61;
-end_block_exception_450: ;
+end_block_exception_453: ;
 
   return UNIT;
 }
@@ -3874,15 +3876,15 @@ end_block_exception_450: ;
 unit zrunner_report_counted(uint64_t zrunner_local_value)
 {
   unit z6zE62;
-  unit z3zE452;
-  z3zE452 = zrunner_report(zrunner_local_value);
-  uint64_t z2zE350;
-  z2zE350 = zrunner_so_far.zrunner_local_room;
-  zrunner_so_far.zrunner_local_room = ((z2zE350 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE458;
+  z3zE458 = zrunner_report(zrunner_local_value);
+  uint64_t z2zE353;
+  z2zE353 = zrunner_so_far.zrunner_local_room;
+  zrunner_so_far.zrunner_local_room = ((z2zE353 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   z6zE62 = UNIT;
-end_function_447: ;
+end_function_450: ;
   return z6zE62;
-end_block_exception_448: ;
+end_block_exception_451: ;
 
   return UNIT;
 }
@@ -3894,86 +3896,86 @@ unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
   zrunner_local_last_seen = zrunner_look(zrunner_look_last_step);
   uint64_t zrunner_local_last;
   {
-    uint64_t z2zE348;
-    z2zE348 = zrunner_steps(UNIT);
-    uint64_t z2zE349;
+    uint64_t z2zE351;
+    z2zE351 = zrunner_steps(UNIT);
+    uint64_t z2zE352;
     {
-      uint64_t z2zE347;
+      uint64_t z2zE350;
       {
-        uint64_t z2zE346;
-        z2zE346 = zrunner_steps(UNIT);
-        z2zE347 = ((zrunner_local_last_seen - z2zE346) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE349;
+        z2zE349 = zrunner_steps(UNIT);
+        z2zE350 = ((zrunner_local_last_seen - z2zE349) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z2zE349 = zrunner_min(zrunner_local_wanted, z2zE347);
+      z2zE352 = zrunner_min(zrunner_local_wanted, z2zE350);
     }
-    zrunner_local_last = ((z2zE348 + z2zE349) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_last = ((z2zE351 + z2zE352) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   uint64_t zrunner_local_unseen;
   {
+    uint64_t z2zE347;
+    {
+      uint64_t z2zE346;
+      z2zE346 = zrunner_look(zrunner_look_observed_after);
+      z2zE347 = zrunner_min(zrunner_local_last, z2zE346);
+    }
+    uint64_t z2zE348;
+    z2zE348 = zrunner_steps(UNIT);
+    zrunner_local_unseen = ((z2zE347 - z2zE348) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  bool z2zE341;
+  {
+    int64_t z2zE340;
+    z2zE340 = runner_int(zrunner_local_unseen);
+    z2zE341 = (z2zE340 > INT64_C(0));
+  }
+  unit z3zE457;
+  if (z2zE341) {
+    {
+      z3zE457 = zrunner_ticks(zrunner_local_unseen);
+      if (have_exception) {  goto end_block_exception_449;  }
+    }
+  } else {  z3zE457 = UNIT;  }
+  bool z3zE454;
+  unit z3zE455;
+while_446: ;
+  {
+    bool z2zE343;
+    {
+      uint64_t z2zE342;
+      z2zE342 = zrunner_steps(UNIT);
+      z2zE343 = (z2zE342 != zrunner_local_last);
+    }
+    bool z3zE453;
+    if (z2zE343) {  z3zE453 = zrunner_going;  } else {  z3zE453 = false;  }
+    z3zE454 = z3zE453;
+    if (!(z3zE454)) goto wend_447;
+    {
+      z3zE455 = zrunner_observed_tick(UNIT);
+      if (have_exception) {  goto end_block_exception_449;  }
+    }
+    goto while_446;
+  }
+wend_447: ;
+  unit z3zE456;
+  z3zE456 = UNIT;
+  bool z2zE345;
+  {
     uint64_t z2zE344;
-    {
-      uint64_t z2zE343;
-      z2zE343 = zrunner_look(zrunner_look_observed_after);
-      z2zE344 = zrunner_min(zrunner_local_last, z2zE343);
-    }
-    uint64_t z2zE345;
-    z2zE345 = zrunner_steps(UNIT);
-    zrunner_local_unseen = ((z2zE344 - z2zE345) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE344 = zrunner_steps(UNIT);
+    z2zE345 = (z2zE344 == zrunner_local_last_seen);
   }
-  bool z2zE338;
-  {
-    int64_t z2zE337;
-    z2zE337 = runner_int(zrunner_local_unseen);
-    z2zE338 = (z2zE337 > INT64_C(0));
-  }
-  unit z3zE451;
-  if (z2zE338) {
-    {
-      z3zE451 = zrunner_ticks(zrunner_local_unseen);
-      if (have_exception) {  goto end_block_exception_446;  }
-    }
-  } else {  z3zE451 = UNIT;  }
-  bool z3zE448;
-  unit z3zE449;
-while_443: ;
-  {
-    bool z2zE340;
-    {
-      uint64_t z2zE339;
-      z2zE339 = zrunner_steps(UNIT);
-      z2zE340 = (z2zE339 != zrunner_local_last);
-    }
-    bool z3zE447;
-    if (z2zE340) {  z3zE447 = zrunner_going;  } else {  z3zE447 = false;  }
-    z3zE448 = z3zE447;
-    if (!(z3zE448)) goto wend_444;
-    {
-      z3zE449 = zrunner_observed_tick(UNIT);
-      if (have_exception) {  goto end_block_exception_446;  }
-    }
-    goto while_443;
-  }
-wend_444: ;
-  unit z3zE450;
-  z3zE450 = UNIT;
-  bool z2zE342;
-  {
-    uint64_t z2zE341;
-    z2zE341 = zrunner_steps(UNIT);
-    z2zE342 = (z2zE341 == zrunner_local_last_seen);
-  }
-  if (z2zE342) {
+  if (z2zE345) {
     zrunner_going = false;
     z6zE63 = UNIT;
   } else {  z6zE63 = UNIT;  }
-end_function_445: ;
+end_function_448: ;
   return z6zE63;
-end_block_exception_446: ;
+end_block_exception_449: ;
 
   return UNIT;
 }
 
-unit zrunner_run_on(unit z3zE436)
+unit zrunner_run_on(unit z3zE442)
 {
   unit z6zE64;
   uint64_t zrunner_local_more;
@@ -3981,98 +3983,98 @@ unit zrunner_run_on(unit z3zE436)
   uint64_t zrunner_local_rows;
   zrunner_local_rows = zrunner_zzero;
   zrunner_going = eq_string(zrunner_fault, "stop done");
-  unit z3zE446;
-  z3zE446 = UNIT;
-  bool z3zE443;
-  unit z3zE444;
-while_439: ;
+  unit z3zE452;
+  z3zE452 = UNIT;
+  bool z3zE449;
+  unit z3zE450;
+while_442: ;
   {
-    bool z3zE437;
+    bool z3zE443;
     if (zrunner_going) {
-      int64_t z2zE331;
-      z2zE331 = runner_int(zrunner_local_more);
-      int64_t z2zE332;
+      int64_t z2zE334;
+      z2zE334 = runner_int(zrunner_local_more);
+      int64_t z2zE335;
       {
-        uint64_t z2zE330;
-        z2zE330 = zrunner_look(zrunner_look_more_ticks);
-        z2zE332 = runner_int(z2zE330);
+        uint64_t z2zE333;
+        z2zE333 = zrunner_look(zrunner_look_more_ticks);
+        z2zE335 = runner_int(z2zE333);
       }
-      z3zE437 = (z2zE331 < z2zE332);
-    } else {  z3zE437 = false;  }
-    z3zE443 = z3zE437;
-    if (!(z3zE443)) goto wend_440;
+      z3zE443 = (z2zE334 < z2zE335);
+    } else {  z3zE443 = false;  }
+    z3zE449 = z3zE443;
+    if (!(z3zE449)) goto wend_443;
     uint64_t zrunner_local_interval;
     {
-      uint64_t z2zE336;
+      uint64_t z2zE339;
       {
-        uint64_t z2zE335;
-        z2zE335 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
-        z2zE336 = (UINT64_C(0x0) << 60) | z2zE335;
+        uint64_t z2zE338;
+        z2zE338 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
+        z2zE339 = (UINT64_C(0x0) << 60) | z2zE338;
       }
-      zrunner_local_interval = ((z2zE336 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      zrunner_local_interval = ((z2zE339 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    unit z3zE442;
+    unit z3zE448;
     {
-      z3zE442 = zrunner_ticks(zrunner_local_interval);
-      if (have_exception) {  goto end_block_exception_442;  }
+      z3zE448 = zrunner_ticks(zrunner_local_interval);
+      if (have_exception) {  goto end_block_exception_445;  }
     }
     zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE441;
-    z3zE441 = UNIT;
-    unit z3zE440;
-    z3zE440 = runner_emit(zrunner_local_more);
-    uint64_t z2zE333;
-    z2zE333 = runner_cell(zrunner_one);
-    uint64_t z2zE334;
-    z2zE334 = zrunner_look(zrunner_look_row);
-    zrunner_position = ((z2zE333 + z2zE334) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE439;
-    z3zE439 = UNIT;
-    unit z3zE438;
-    z3zE438 = zrunner_emit_variables(UNIT);
+    unit z3zE447;
+    z3zE447 = UNIT;
+    unit z3zE446;
+    z3zE446 = runner_emit(zrunner_local_more);
+    uint64_t z2zE336;
+    z2zE336 = runner_cell(zrunner_one);
+    uint64_t z2zE337;
+    z2zE337 = zrunner_look(zrunner_look_row);
+    zrunner_position = ((z2zE336 + z2zE337) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE445;
+    z3zE445 = UNIT;
+    unit z3zE444;
+    z3zE444 = zrunner_emit_variables(UNIT);
     zrunner_local_rows = ((zrunner_local_rows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE444 = UNIT;
-    goto while_439;
+    z3zE450 = UNIT;
+    goto while_442;
   }
-wend_440: ;
-  unit z3zE445;
-  z3zE445 = UNIT;
+wend_443: ;
+  unit z3zE451;
+  z3zE451 = UNIT;
   z6zE64 = runner_emit(zrunner_local_rows);
-end_function_441: ;
+end_function_444: ;
   return z6zE64;
-end_block_exception_442: ;
+end_block_exception_445: ;
 
   return UNIT;
 }
 
-unit zrunner_reset_ram(unit z3zE431)
+unit zrunner_reset_ram(unit z3zE437)
 {
   unit z6zE65;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE433;
-  unit z3zE434;
-while_435: ;
+  bool z3zE439;
+  unit z3zE440;
+while_438: ;
   {
-    z3zE433 = (zrunner_local_at != zrunner_memory_words);
-    if (!(z3zE433)) goto wend_436;
-    uint64_t z2zE328;
-    z2zE328 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE329;
-    z2zE329 = zrunner_word(zrunner_zzero);
-    unit z3zE432;
-    z3zE432 = zrunner_set_ram(z2zE328, z2zE329);
+    z3zE439 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE439)) goto wend_439;
+    uint64_t z2zE331;
+    z2zE331 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE332;
+    z2zE332 = zrunner_word(zrunner_zzero);
+    unit z3zE438;
+    z3zE438 = zrunner_set_ram(z2zE331, z2zE332);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE434 = UNIT;
-    goto while_435;
+    z3zE440 = UNIT;
+    goto while_438;
   }
-wend_436: ;
-  unit z3zE435;
-  z3zE435 = UNIT;
+wend_439: ;
+  unit z3zE441;
+  z3zE441 = UNIT;
   z6zE65 = zrunner_forget_writes(true, zPC);
-end_function_437: ;
+end_function_440: ;
   return z6zE65;
-end_block_exception_438: ;
+end_block_exception_441: ;
 
   return UNIT;
 }
@@ -4083,64 +4085,64 @@ void startup_zrunner_restart(void)
 {
 }
 
-unit zrunner_restart(unit z3zE421)
+unit zrunner_restart(unit z3zE427)
 {
   unit z6zE66;
   zrunner_so_far.zrunner_local_earlier_steps = zrunner_steps(UNIT);
-  unit z3zE422;
-  z3zE422 = UNIT;
+  unit z3zE428;
+  z3zE428 = UNIT;
   struct zrunner_progress zghz316;
   zghz316 = zrunner_so_far;
   zz5vecz8z5bv16z9 zrunner_local_old_ram;
   CREATE(zz5vecz8z5bv16z9)(&zrunner_local_old_ram);
   COPY(zz5vecz8z5bv16z9)(&zrunner_local_old_ram, zRAM);
-  unit z3zE426;
-  z3zE426 = runner_initialise(UNIT);
-  unit z3zE425;
-  z3zE425 = runner_clear_slots(UNIT);
-  unit z3zE424;
-  z3zE424 = UNIT;
+  unit z3zE432;
+  z3zE432 = runner_initialise(UNIT);
+  unit z3zE431;
+  z3zE431 = runner_clear_slots(UNIT);
+  unit z3zE430;
+  z3zE430 = UNIT;
   zrunner_so_far = zghz316;
-  unit z3zE423;
-  z3zE423 = UNIT;
+  unit z3zE429;
+  z3zE429 = UNIT;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE429;
-  unit z3zE430;
-while_431: ;
+  bool z3zE435;
+  unit z3zE436;
+while_434: ;
   {
-    z3zE429 = (zrunner_local_at != zrunner_memory_words);
-    if (!(z3zE429)) goto wend_432;
-    uint64_t z2zE325;
-    z2zE325 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE326;
+    z3zE435 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE435)) goto wend_435;
+    uint64_t z2zE328;
+    z2zE328 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE329;
     {
-      int64_t z2zE324;
+      int64_t z2zE327;
       {
-        uint64_t z2zE323;
-        z2zE323 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE324 = runner_int(z2zE323);
+        uint64_t z2zE326;
+        z2zE326 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE327 = runner_int(z2zE326);
       }
-      z2zE326 = fast_vector_access_zz5vecz8z5bv16z9(zrunner_local_old_ram, z2zE324);
+      z2zE329 = fast_vector_access_zz5vecz8z5bv16z9(zrunner_local_old_ram, z2zE327);
     }
-    unit z3zE428;
-    z3zE428 = zrunner_set_ram(z2zE325, z2zE326);
+    unit z3zE434;
+    z3zE434 = zrunner_set_ram(z2zE328, z2zE329);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE427;
-    z3zE427 = UNIT;
-    bool z2zE327;
-    z2zE327 = (zrunner_local_at == zrunner_screen);
-    if (z2zE327) {
+    unit z3zE433;
+    z3zE433 = UNIT;
+    bool z2zE330;
+    z2zE330 = (zrunner_local_at == zrunner_screen);
+    if (z2zE330) {
       zrunner_local_at = zrunner_keyboard;
-      z3zE430 = UNIT;
-    } else {  z3zE430 = UNIT;  }
-    goto while_431;
+      z3zE436 = UNIT;
+    } else {  z3zE436 = UNIT;  }
+    goto while_434;
   }
-wend_432: ;
+wend_435: ;
   z6zE66 = UNIT;
-end_function_433: ;
+end_function_436: ;
   return z6zE66;
-end_block_exception_434: ;
+end_block_exception_437: ;
 
   return UNIT;
 }
@@ -4154,62 +4156,62 @@ void finish_zrunner_restart(void)
 unit zrunner_replace_program(uint64_t zrunner_local_image)
 {
   unit z6zE67;
-  bool z2zE322;
-  z2zE322 = zrunner_so_far.zrunner_local_started;
-  unit z3zE420;
-  if (z2zE322) {  z3zE420 = zrunner_restart(UNIT);  } else {  z3zE420 = UNIT;  }
-  unit z3zE419;
-  z3zE419 = zrunner_load(zrunner_local_image);
-  unit z3zE418;
-  z3zE418 = zrunner_boot(UNIT);
+  bool z2zE325;
+  z2zE325 = zrunner_so_far.zrunner_local_started;
+  unit z3zE426;
+  if (z2zE325) {  z3zE426 = zrunner_restart(UNIT);  } else {  z3zE426 = UNIT;  }
+  unit z3zE425;
+  z3zE425 = zrunner_load(zrunner_local_image);
+  unit z3zE424;
+  z3zE424 = zrunner_boot(UNIT);
   z6zE67 = zrunner_forget_writes(true, zPC);
-end_function_429: ;
+end_function_432: ;
   return z6zE67;
-end_block_exception_430: ;
+end_block_exception_433: ;
 
   return UNIT;
 }
 
-unit zrunner_set(unit z3zE413)
+unit zrunner_set(unit z3zE419)
 {
   unit z6zE68;
   uint64_t zrunner_local_value;
   zrunner_local_value = zrunner_next(UNIT);
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE321;
-    z2zE321 = runner_cell(zrunner_position);
-    zrunner_local_kind = zrunner_variable_of(z2zE321);
+    uint64_t z2zE324;
+    z2zE324 = runner_cell(zrunner_position);
+    zrunner_local_kind = zrunner_variable_of(z2zE324);
   }
   uint64_t zrunner_local_at;
   {
-    uint64_t z2zE320;
+    uint64_t z2zE323;
     {
-      uint64_t z2zE319;
-      z2zE319 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE320 = runner_cell(z2zE319);
+      uint64_t z2zE322;
+      z2zE322 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE323 = runner_cell(z2zE322);
     }
-    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE320 >> INT64_C(0)));
+    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE323 >> INT64_C(0)));
   }
-  unit z3zE414;
-  z3zE414 = zrunner_set_variable(zrunner_local_value);
-  unit z3zE415;
+  unit z3zE420;
+  z3zE420 = zrunner_set_variable(zrunner_local_value);
+  unit z3zE421;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_426;
-    z3zE415 = zrunner_forget_writes(false, zrunner_local_at);
-    goto finish_match_424;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_429;
+    z3zE421 = zrunner_forget_writes(false, zrunner_local_at);
+    goto finish_match_427;
   }
-case_426: ;
+case_429: ;
   {
-    z3zE415 = UNIT;
-    goto finish_match_424;
+    z3zE421 = UNIT;
+    goto finish_match_427;
   }
-case_425: ;
-finish_match_424: ;
-  z6zE68 = z3zE415;
-end_function_427: ;
+case_428: ;
+finish_match_427: ;
+  z6zE68 = z3zE421;
+end_function_430: ;
   return z6zE68;
-end_block_exception_428: ;
+end_block_exception_431: ;
 
   return UNIT;
 }
@@ -4219,77 +4221,77 @@ uint64_t zrunner_spend(uint64_t zrunner_local_wanted)
   uint64_t z6zE69;
   uint64_t zrunner_local_got;
   {
-    uint64_t z2zE318;
-    z2zE318 = zrunner_so_far.zrunner_local_budget;
-    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE318);
+    uint64_t z2zE321;
+    z2zE321 = zrunner_so_far.zrunner_local_budget;
+    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE321);
   }
-  uint64_t z2zE317;
-  z2zE317 = zrunner_so_far.zrunner_local_budget;
-  zrunner_so_far.zrunner_local_budget = ((z2zE317 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE412;
-  z3zE412 = UNIT;
+  uint64_t z2zE320;
+  z2zE320 = zrunner_so_far.zrunner_local_budget;
+  zrunner_so_far.zrunner_local_budget = ((z2zE320 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE418;
+  z3zE418 = UNIT;
   z6zE69 = zrunner_local_got;
-end_function_422: ;
+end_function_425: ;
   return z6zE69;
-end_block_exception_423: ;
+end_block_exception_426: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_output(unit z3zE404)
+unit zrunner_output(unit z3zE410)
 {
   unit z6zE70;
   uint64_t zrunner_local_resume;
   zrunner_local_resume = zrunner_position;
   zrunner_position = zrunner_so_far.zrunner_local_output_list;
-  unit z3zE405;
-  z3zE405 = UNIT;
-  uint64_t zrunner_local_items;
-  {
-    bool z2zE316;
-    {
-      uint64_t z2zE315;
-      z2zE315 = zrunner_so_far.zrunner_local_output_list;
-      z2zE316 = (z2zE315 == zrunner_zzero);
-    }
-    if (z2zE316) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
-  }
-  bool z3zE407;
-  unit z3zE408;
-while_418: ;
-  {
-    z3zE407 = (zrunner_local_items != zrunner_zzero);
-    if (!(z3zE407)) goto wend_419;
-    uint64_t z2zE310;
-    z2zE310 = zrunner_read_variable(UNIT);
-    unit z3zE406;
-    z3zE406 = zrunner_report_counted(z2zE310);
-    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE408 = UNIT;
-    goto while_418;
-  }
-wend_419: ;
   unit z3zE411;
   z3zE411 = UNIT;
-  zrunner_position = zrunner_local_resume;
-  unit z3zE410;
-  z3zE410 = UNIT;
-  uint64_t z2zE311;
-  z2zE311 = zrunner_steps(UNIT);
-  unit z3zE409;
-  z3zE409 = zrunner_report_counted(z2zE311);
-  uint64_t z2zE314;
+  uint64_t zrunner_local_items;
   {
-    uint64_t z2zE312;
-    z2zE312 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE313;
-    z2zE313 = zPC;
-    z2zE314 = (z2zE312 << 32) | z2zE313;
+    bool z2zE319;
+    {
+      uint64_t z2zE318;
+      z2zE318 = zrunner_so_far.zrunner_local_output_list;
+      z2zE319 = (z2zE318 == zrunner_zzero);
+    }
+    if (z2zE319) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
   }
-  z6zE70 = zrunner_report_counted(z2zE314);
-end_function_420: ;
+  bool z3zE413;
+  unit z3zE414;
+while_421: ;
+  {
+    z3zE413 = (zrunner_local_items != zrunner_zzero);
+    if (!(z3zE413)) goto wend_422;
+    uint64_t z2zE313;
+    z2zE313 = zrunner_read_variable(UNIT);
+    unit z3zE412;
+    z3zE412 = zrunner_report_counted(z2zE313);
+    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE414 = UNIT;
+    goto while_421;
+  }
+wend_422: ;
+  unit z3zE417;
+  z3zE417 = UNIT;
+  zrunner_position = zrunner_local_resume;
+  unit z3zE416;
+  z3zE416 = UNIT;
+  uint64_t z2zE314;
+  z2zE314 = zrunner_steps(UNIT);
+  unit z3zE415;
+  z3zE415 = zrunner_report_counted(z2zE314);
+  uint64_t z2zE317;
+  {
+    uint64_t z2zE315;
+    z2zE315 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE316;
+    z2zE316 = zPC;
+    z2zE317 = (z2zE315 << 32) | z2zE316;
+  }
+  z6zE70 = zrunner_report_counted(z2zE317);
+end_function_423: ;
   return z6zE70;
-end_block_exception_421: ;
+end_block_exception_424: ;
 
   return UNIT;
 }
@@ -4301,86 +4303,86 @@ unit zrunner_while(uint64_t zrunner_local_statement, uint64_t zrunner_local_afte
   zrunner_local_condition = zrunner_position;
   bool zrunner_local_outermost;
   {
-    bool z2zE309;
-    z2zE309 = zrunner_so_far.zrunner_local_in_while;
-    zrunner_local_outermost = not(z2zE309);
+    bool z2zE312;
+    z2zE312 = zrunner_so_far.zrunner_local_in_while;
+    zrunner_local_outermost = not(z2zE312);
   }
   zrunner_so_far.zrunner_local_in_while = true;
-  unit z3zE393;
-  z3zE393 = UNIT;
+  unit z3zE399;
+  z3zE399 = UNIT;
   bool zrunner_local_holds;
   zrunner_local_holds = true;
-  bool z3zE397;
-  unit z3zE398;
-while_412: ;
+  bool z3zE403;
+  unit z3zE404;
+while_415: ;
   {
-    bool z3zE394;
-    if (zrunner_local_holds) {  z3zE394 = zrunner_going;  } else {  z3zE394 = false;  }
-    z3zE397 = z3zE394;
-    if (!(z3zE397)) goto wend_413;
+    bool z3zE400;
+    if (zrunner_local_holds) {  z3zE400 = zrunner_going;  } else {  z3zE400 = false;  }
+    z3zE403 = z3zE400;
+    if (!(z3zE403)) goto wend_416;
     zrunner_position = zrunner_local_condition;
-    unit z3zE395;
-    z3zE395 = UNIT;
+    unit z3zE401;
+    z3zE401 = UNIT;
     uint64_t zrunner_local_x;
     zrunner_local_x = zrunner_read_variable(UNIT);
     uint64_t zrunner_local_op;
     zrunner_local_op = zrunner_next(UNIT);
-    uint64_t z2zE303;
-    z2zE303 = zrunner_read_variable(UNIT);
-    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE303);
-    unit z3zE396;
-    z3zE396 = UNIT;
+    uint64_t z2zE306;
+    z2zE306 = zrunner_read_variable(UNIT);
+    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE306);
+    unit z3zE402;
+    z3zE402 = UNIT;
     if (zrunner_local_holds) {
       uint64_t zrunner_local_before;
       zrunner_local_before = zrunner_so_far.zrunner_local_budget;
-      bool z2zE304;
-      z2zE304 = (zrunner_local_before == zrunner_zzero);
-      unit z3zE399;
-      if (z2zE304) {  z3zE399 = zrunner_stop("stop limit");  } else {
+      bool z2zE307;
+      z2zE307 = (zrunner_local_before == zrunner_zzero);
+      unit z3zE405;
+      if (z2zE307) {  z3zE405 = zrunner_stop("stop limit");  } else {
         {
-          z3zE399 = zrunner_block(zrunner_local_after);
-          if (have_exception) {  goto end_block_exception_417;  }
+          z3zE405 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_420;  }
         }
       }
-      bool z2zE306;
+      bool z2zE309;
       {
-        uint64_t z2zE305;
-        z2zE305 = zrunner_so_far.zrunner_local_budget;
-        z2zE306 = (z2zE305 == zrunner_local_before);
+        uint64_t z2zE308;
+        z2zE308 = zrunner_so_far.zrunner_local_budget;
+        z2zE309 = (z2zE308 == zrunner_local_before);
       }
-      if (z2zE306) {
-        uint64_t z2zE307;
-        z2zE307 = zrunner_spend(zrunner_one);
-        unit z3zE400;
+      if (z2zE309) {
+        uint64_t z2zE310;
+        z2zE310 = zrunner_spend(zrunner_one);
+        unit z3zE406;
         {
-          z3zE400 = UNIT;
-          goto finish_match_414;
+          z3zE406 = UNIT;
+          goto finish_match_417;
         }
-      case_415: ;
+      case_418: ;
         sail_match_failure("runner_while");
-      finish_match_414: ;
-        z3zE398 = z3zE400;
-      } else {  z3zE398 = UNIT;  }
-    } else {  z3zE398 = UNIT;  }
-    goto while_412;
+      finish_match_417: ;
+        z3zE404 = z3zE406;
+      } else {  z3zE404 = UNIT;  }
+    } else {  z3zE404 = UNIT;  }
+    goto while_415;
   }
-wend_413: ;
-  unit z3zE403;
-  z3zE403 = UNIT;
-  bool z2zE308;
-  z2zE308 = eq_string(zrunner_fault, "stop limit");
-  unit z3zE402;
-  if (z2zE308) {
+wend_416: ;
+  unit z3zE409;
+  z3zE409 = UNIT;
+  bool z2zE311;
+  z2zE311 = eq_string(zrunner_fault, "stop limit");
+  unit z3zE408;
+  if (z2zE311) {
     zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
-    z3zE402 = UNIT;
-  } else {  z3zE402 = UNIT;  }
+    z3zE408 = UNIT;
+  } else {  z3zE408 = UNIT;  }
   if (zrunner_local_outermost) {
     zrunner_so_far.zrunner_local_in_while = false;
     z6zE71 = UNIT;
   } else {  z6zE71 = UNIT;  }
-end_function_416: ;
+end_function_419: ;
   return z6zE71;
-end_block_exception_417: ;
+end_block_exception_420: ;
 
   return UNIT;
 }
@@ -4388,251 +4390,251 @@ end_block_exception_417: ;
 unit zrunner_block(uint64_t zrunner_local_beyond)
 {
   unit z6zE72;
-  bool z3zE391;
-  unit z3zE392;
-while_396: ;
+  bool z3zE397;
+  unit z3zE398;
+while_399: ;
   {
-    bool z2zE292;
-    z2zE292 = (zrunner_position != zrunner_local_beyond);
-    bool z3zE365;
-    if (z2zE292) {  z3zE365 = zrunner_going;  } else {  z3zE365 = false;  }
-    z3zE391 = z3zE365;
-    if (!(z3zE391)) goto wend_397;
+    bool z2zE295;
+    z2zE295 = (zrunner_position != zrunner_local_beyond);
+    bool z3zE371;
+    if (z2zE295) {  z3zE371 = zrunner_going;  } else {  z3zE371 = false;  }
+    z3zE397 = z3zE371;
+    if (!(z3zE397)) goto wend_400;
     enum zrunner_command zrunner_local_kind;
     {
-      uint64_t z2zE302;
-      z2zE302 = zrunner_next(UNIT);
-      zrunner_local_kind = zrunner_command_of(z2zE302);
+      uint64_t z2zE305;
+      z2zE305 = zrunner_next(UNIT);
+      zrunner_local_kind = zrunner_command_of(z2zE305);
     }
     uint64_t zrunner_local_statement;
     zrunner_local_statement = zrunner_next(UNIT);
     uint64_t zrunner_local_after;
     zrunner_local_after = zrunner_next(UNIT);
     zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
-    unit z3zE390;
-    z3zE390 = UNIT;
-    unit z3zE366;
+    unit z3zE396;
+    z3zE396 = UNIT;
+    unit z3zE372;
     {
-      if ((zrunner_command_Load != zrunner_local_kind)) goto case_409;
-      unit z3zE384;
-      z3zE384 = zrunner_report_counted(zrunner_local_statement);
-      uint64_t z2zE293;
-      z2zE293 = zrunner_next(UNIT);
-      z3zE366 = zrunner_replace_program(z2zE293);
-      goto finish_match_398;
+      if ((zrunner_command_Load != zrunner_local_kind)) goto case_412;
+      unit z3zE390;
+      z3zE390 = zrunner_report_counted(zrunner_local_statement);
+      uint64_t z2zE296;
+      z2zE296 = zrunner_next(UNIT);
+      z3zE372 = zrunner_replace_program(z2zE296);
+      goto finish_match_401;
+    }
+  case_412: ;
+    {
+      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_411;
+      z3zE372 = zrunner_report_counted(zrunner_local_statement);
+      goto finish_match_401;
+    }
+  case_411: ;
+    {
+      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_410;
+      unit z3zE387;
+      z3zE387 = zrunner_report_counted(zrunner_local_statement);
+      zrunner_so_far.zrunner_local_output_list = zrunner_position;
+      z3zE372 = UNIT;
+      goto finish_match_401;
+    }
+  case_410: ;
+    {
+      if ((zrunner_command_Output != zrunner_local_kind)) goto case_409;
+      unit z3zE385;
+      z3zE385 = zrunner_report_counted(zrunner_local_statement);
+      z3zE372 = zrunner_output(UNIT);
+      goto finish_match_401;
     }
   case_409: ;
     {
-      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_408;
-      z3zE366 = zrunner_report_counted(zrunner_local_statement);
-      goto finish_match_398;
+      if ((zrunner_command_Set != zrunner_local_kind)) goto case_408;
+      z3zE372 = zrunner_set(UNIT);
+      goto finish_match_401;
     }
   case_408: ;
     {
-      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_407;
-      unit z3zE381;
-      z3zE381 = zrunner_report_counted(zrunner_local_statement);
-      zrunner_so_far.zrunner_local_output_list = zrunner_position;
-      z3zE366 = UNIT;
-      goto finish_match_398;
+      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_407;
+      z3zE372 = zrunner_reset_ram(UNIT);
+      goto finish_match_401;
     }
   case_407: ;
     {
-      if ((zrunner_command_Output != zrunner_local_kind)) goto case_406;
-      unit z3zE379;
-      z3zE379 = zrunner_report_counted(zrunner_local_statement);
-      z3zE366 = zrunner_output(UNIT);
-      goto finish_match_398;
-    }
-  case_406: ;
-    {
-      if ((zrunner_command_Set != zrunner_local_kind)) goto case_405;
-      z3zE366 = zrunner_set(UNIT);
-      goto finish_match_398;
-    }
-  case_405: ;
-    {
-      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_404;
-      z3zE366 = zrunner_reset_ram(UNIT);
-      goto finish_match_398;
-    }
-  case_404: ;
-    {
-      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_403;
+      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_406;
       uint64_t zrunner_local_wanted;
       zrunner_local_wanted = zrunner_next(UNIT);
       uint64_t zrunner_local_got;
       {
-        bool z2zE297;
-        z2zE297 = zrunner_so_far.zrunner_local_in_while;
-        if (z2zE297) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
+        bool z2zE300;
+        z2zE300 = zrunner_so_far.zrunner_local_in_while;
+        if (z2zE300) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
           zrunner_local_got = zrunner_local_wanted;
         }
       }
-      bool z2zE294;
-      z2zE294 = zrunner_is_live(UNIT);
-      unit z3zE374;
-      if (z2zE294) {
+      bool z2zE297;
+      z2zE297 = zrunner_is_live(UNIT);
+      unit z3zE380;
+      if (z2zE297) {
         {
-          z3zE374 = zrunner_live_ticks(zrunner_local_got, true);
-          if (have_exception) {  goto end_block_exception_411;  }
+          z3zE380 = zrunner_live_ticks(zrunner_local_got, true);
+          if (have_exception) {  goto end_block_exception_414;  }
         }
       } else {
-        bool z2zE295;
-        z2zE295 = zrunner_is_looking(UNIT);
-        if (z2zE295) {
+        bool z2zE298;
+        z2zE298 = zrunner_is_looking(UNIT);
+        if (z2zE298) {
           {
-            z3zE374 = zrunner_ticks_looking(zrunner_local_got);
-            if (have_exception) {  goto end_block_exception_411;  }
+            z3zE380 = zrunner_ticks_looking(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_414;  }
           }
         } else {
           {
-            z3zE374 = zrunner_ticks(zrunner_local_got);
-            if (have_exception) {  goto end_block_exception_411;  }
+            z3zE380 = zrunner_ticks(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_414;  }
           }
         }
       }
-      bool z2zE296;
+      bool z2zE299;
       {
-        bool z3zE375;
-        if (zrunner_going) {  z3zE375 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE375 = false;  }
-        z2zE296 = z3zE375;
+        bool z3zE381;
+        if (zrunner_going) {  z3zE381 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE381 = false;  }
+        z2zE299 = z3zE381;
       }
-      if (z2zE296) {  z3zE366 = zrunner_stop("stop limit");  } else {  z3zE366 = UNIT;  }
-      goto finish_match_398;
+      if (z2zE299) {  z3zE372 = zrunner_stop("stop limit");  } else {  z3zE372 = UNIT;  }
+      goto finish_match_401;
     }
-  case_403: ;
+  case_406: ;
     {
-      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_400;
+      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_403;
       uint64_t zrunner_local_rounds;
       zrunner_local_rounds = zrunner_next(UNIT);
       uint64_t zrunner_local_body;
       zrunner_local_body = zrunner_position;
-      bool z3zE371;
-      unit z3zE372;
-    while_401: ;
+      bool z3zE377;
+      unit z3zE378;
+    while_404: ;
       {
-        bool z2zE298;
-        z2zE298 = (zrunner_local_rounds != zrunner_zzero);
-        bool z3zE368;
-        if (z2zE298) {  z3zE368 = zrunner_going;  } else {  z3zE368 = false;  }
-        z3zE371 = z3zE368;
-        if (!(z3zE371)) goto wend_402;
+        bool z2zE301;
+        z2zE301 = (zrunner_local_rounds != zrunner_zzero);
+        bool z3zE374;
+        if (z2zE301) {  z3zE374 = zrunner_going;  } else {  z3zE374 = false;  }
+        z3zE377 = z3zE374;
+        if (!(z3zE377)) goto wend_405;
         zrunner_position = zrunner_local_body;
-        unit z3zE370;
-        z3zE370 = UNIT;
-        unit z3zE369;
+        unit z3zE376;
+        z3zE376 = UNIT;
+        unit z3zE375;
         {
-          z3zE369 = zrunner_block(zrunner_local_after);
-          if (have_exception) {  goto end_block_exception_411;  }
+          z3zE375 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_414;  }
         }
         zrunner_local_rounds = ((zrunner_local_rounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE372 = UNIT;
-        goto while_401;
+        z3zE378 = UNIT;
+        goto while_404;
       }
-    wend_402: ;
-      z3zE366 = UNIT;
-      goto finish_match_398;
+    wend_405: ;
+      z3zE372 = UNIT;
+      goto finish_match_401;
     }
-  case_400: ;
+  case_403: ;
     {
       /* complete */
       {
-        z3zE366 = zrunner_while(zrunner_local_statement, zrunner_local_after);
-        if (have_exception) {  goto end_block_exception_411;  }
+        z3zE372 = zrunner_while(zrunner_local_statement, zrunner_local_after);
+        if (have_exception) {  goto end_block_exception_414;  }
       }
-      goto finish_match_398;
+      goto finish_match_401;
     }
-  case_399: ;
-  finish_match_398: ;
-    unit z3zE389;
-    z3zE389 = z3zE366;
+  case_402: ;
+  finish_match_401: ;
+    unit z3zE395;
+    z3zE395 = z3zE372;
     zrunner_so_far.zrunner_local_started = true;
-    unit z3zE388;
-    z3zE388 = UNIT;
-    bool z2zE301;
+    unit z3zE394;
+    z3zE394 = UNIT;
+    bool z2zE304;
     {
-      bool z3zE386;
+      bool z3zE392;
       if (zrunner_going) {
-        int64_t z2zE300;
+        int64_t z2zE303;
         {
-          uint64_t z2zE299;
-          z2zE299 = zrunner_so_far.zrunner_local_room;
-          z2zE300 = runner_int(z2zE299);
+          uint64_t z2zE302;
+          z2zE302 = zrunner_so_far.zrunner_local_room;
+          z2zE303 = runner_int(z2zE302);
         }
-        z3zE386 = (z2zE300 < INT64_C(0));
-      } else {  z3zE386 = false;  }
-      z2zE301 = z3zE386;
+        z3zE392 = (z2zE303 < INT64_C(0));
+      } else {  z3zE392 = false;  }
+      z2zE304 = z3zE392;
     }
-    unit z3zE387;
-    if (z2zE301) {  z3zE387 = zrunner_stop("stop flood");  } else {  z3zE387 = UNIT;  }
+    unit z3zE393;
+    if (z2zE304) {  z3zE393 = zrunner_stop("stop flood");  } else {  z3zE393 = UNIT;  }
     zrunner_position = zrunner_local_after;
-    z3zE392 = UNIT;
-    goto while_396;
+    z3zE398 = UNIT;
+    goto while_399;
   }
-wend_397: ;
+wend_400: ;
   z6zE72 = UNIT;
-end_function_410: ;
+end_function_413: ;
   return z6zE72;
-end_block_exception_411: ;
+end_block_exception_414: ;
 
   return UNIT;
 }
 
-unit zrunner_script(unit z3zE352)
+unit zrunner_script(unit z3zE358)
 {
   unit z6zE73;
   zrunner_so_far.zrunner_local_budget = zrunner_next(UNIT);
-  unit z3zE364;
-  z3zE364 = UNIT;
+  unit z3zE370;
+  z3zE370 = UNIT;
   zrunner_so_far.zrunner_local_room = zrunner_next(UNIT);
-  unit z3zE363;
-  z3zE363 = UNIT;
-  uint64_t z2zE286;
-  z2zE286 = zrunner_next(UNIT);
-  unit z3zE362;
-  {
-    z3zE362 = zrunner_block(z2zE286);
-    if (have_exception) {  goto end_block_exception_395;  }
-  }
-  bool z2zE287;
-  z2zE287 = zrunner_is_live(UNIT);
-  unit z3zE361;
-  if (z2zE287) {  z3zE361 = zrunner_live_end(UNIT);  } else {  z3zE361 = UNIT;  }
-  uint64_t z2zE288;
-  z2zE288 = zrunner_steps(UNIT);
-  unit z3zE360;
-  z3zE360 = zrunner_report(z2zE288);
+  unit z3zE369;
+  z3zE369 = UNIT;
   uint64_t z2zE289;
-  z2zE289 = zrunner_so_far.zrunner_local_statement;
-  unit z3zE359;
-  z3zE359 = zrunner_report(z2zE289);
+  z2zE289 = zrunner_next(UNIT);
+  unit z3zE368;
+  {
+    z3zE368 = zrunner_block(z2zE289);
+    if (have_exception) {  goto end_block_exception_398;  }
+  }
   bool z2zE290;
-  z2zE290 = zrunner_is_looking(UNIT);
-  unit z3zE357;
-  if (z2zE290) {
-    unit z3zE358;
-    z3zE358 = zrunner_end_look(UNIT);
+  z2zE290 = zrunner_is_live(UNIT);
+  unit z3zE367;
+  if (z2zE290) {  z3zE367 = zrunner_live_end(UNIT);  } else {  z3zE367 = UNIT;  }
+  uint64_t z2zE291;
+  z2zE291 = zrunner_steps(UNIT);
+  unit z3zE366;
+  z3zE366 = zrunner_report(z2zE291);
+  uint64_t z2zE292;
+  z2zE292 = zrunner_so_far.zrunner_local_statement;
+  unit z3zE365;
+  z3zE365 = zrunner_report(z2zE292);
+  bool z2zE293;
+  z2zE293 = zrunner_is_looking(UNIT);
+  unit z3zE363;
+  if (z2zE293) {
+    unit z3zE364;
+    z3zE364 = zrunner_end_look(UNIT);
     {
-      z3zE357 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_395;  }
+      z3zE363 = zrunner_run_on(UNIT);
+      if (have_exception) {  goto end_block_exception_398;  }
     }
-  } else {  z3zE357 = UNIT;  }
-  unit z3zE356;
-  z3zE356 = runner_flush(UNIT);
-  bool z2zE291;
-  z2zE291 = eq_string(zrunner_fault, "stop done");
-  bool z3zE353;
-  if (z2zE291) {  z3zE353 = true;  } else {  z3zE353 = eq_string(zrunner_fault, "stop halt");  }
-  zdriver_passed = z3zE353;
-  unit z3zE355;
-  z3zE355 = UNIT;
-  unit z3zE354;
-  z3zE354 = zdriver_begin_record(zrunner_fault);
+  } else {  z3zE363 = UNIT;  }
+  unit z3zE362;
+  z3zE362 = runner_flush(UNIT);
+  bool z2zE294;
+  z2zE294 = eq_string(zrunner_fault, "stop done");
+  bool z3zE359;
+  if (z2zE294) {  z3zE359 = true;  } else {  z3zE359 = eq_string(zrunner_fault, "stop halt");  }
+  zdriver_passed = z3zE359;
+  unit z3zE361;
+  z3zE361 = UNIT;
+  unit z3zE360;
+  z3zE360 = zdriver_begin_record(zrunner_fault);
   z6zE73 = zdriver_end_record("RUN COMPLETE");
-end_function_394: ;
+end_function_397: ;
   return z6zE73;
-end_block_exception_395: ;
+end_block_exception_398: ;
 
   return UNIT;
 }
@@ -4640,12 +4642,12 @@ end_block_exception_395: ;
 uint64_t zrunner_mail_at(uint64_t zrunner_local_field)
 {
   uint64_t z6zE74;
-  uint64_t z2zE285;
-  z2zE285 = zrunner_look(zrunner_look_mailbox);
-  z6zE74 = ((z2zE285 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_392: ;
+  uint64_t z2zE288;
+  z2zE288 = zrunner_look(zrunner_look_mailbox);
+  z6zE74 = ((z2zE288 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_395: ;
   return z6zE74;
-end_block_exception_393: ;
+end_block_exception_396: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4653,12 +4655,12 @@ end_block_exception_393: ;
 uint64_t zrunner_mail(uint64_t zrunner_local_field)
 {
   uint64_t z6zE75;
-  uint64_t z2zE284;
-  z2zE284 = zrunner_mail_at(zrunner_local_field);
-  z6zE75 = runner_cell(z2zE284);
-end_function_390: ;
+  uint64_t z2zE287;
+  z2zE287 = zrunner_mail_at(zrunner_local_field);
+  z6zE75 = runner_cell(z2zE287);
+end_function_393: ;
   return z6zE75;
-end_block_exception_391: ;
+end_block_exception_394: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4666,214 +4668,249 @@ end_block_exception_391: ;
 unit zrunner_post(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
 {
   unit z6zE76;
-  uint64_t z2zE283;
-  z2zE283 = zrunner_mail_at(zrunner_local_field);
-  z6zE76 = runner_put(z2zE283, zrunner_local_value);
-end_function_388: ;
+  uint64_t z2zE286;
+  z2zE286 = zrunner_mail_at(zrunner_local_field);
+  z6zE76 = runner_put(z2zE286, zrunner_local_value);
+end_function_391: ;
   return z6zE76;
-end_block_exception_389: ;
+end_block_exception_392: ;
 
   return UNIT;
 }
 
-bool zrunner_stops_at_hits(unit z3zE351)
+bool zrunner_stops_at_hits(unit z3zE357)
 {
   bool z6zE77;
-  uint64_t z2zE282;
-  z2zE282 = zrunner_mail(zrunner_mail_stops);
-  z6zE77 = (z2zE282 != zrunner_zzero);
-end_function_386: ;
+  uint64_t z2zE285;
+  z2zE285 = zrunner_mail(zrunner_mail_stops);
+  z6zE77 = (z2zE285 != zrunner_zzero);
+end_function_389: ;
   return z6zE77;
-end_block_exception_387: ;
+end_block_exception_390: ;
 
   return false;
 }
 
-unit zrunner_mark_breakpoints(unit z3zE346)
+unit zrunner_mark_breakpoints(unit z3zE352)
 {
   unit z6zE78;
-  unit z3zE347;
-  z3zE347 = runner_clear_marks(UNIT);
+  unit z3zE353;
+  z3zE353 = runner_clear_marks(UNIT);
   uint64_t zrunner_local_entry;
   zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
-  bool z3zE349;
-  unit z3zE350;
-while_382: ;
+  bool z3zE355;
+  unit z3zE356;
+while_385: ;
   {
-    uint64_t z2zE279;
-    z2zE279 = zrunner_mail(zrunner_mail_end);
-    z3zE349 = (zrunner_local_entry != z2zE279);
-    if (!(z3zE349)) goto wend_383;
-    uint64_t z2zE281;
+    uint64_t z2zE282;
+    z2zE282 = zrunner_mail(zrunner_mail_end);
+    z3zE355 = (zrunner_local_entry != z2zE282);
+    if (!(z3zE355)) goto wend_386;
+    uint64_t z2zE284;
     {
-      uint64_t z2zE280;
-      z2zE280 = zrunner_mail(zrunner_local_entry);
-      z2zE281 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE280 >> INT64_C(0)));
+      uint64_t z2zE283;
+      z2zE283 = zrunner_mail(zrunner_local_entry);
+      z2zE284 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE283 >> INT64_C(0)));
     }
-    unit z3zE348;
-    z3zE348 = runner_mark(z2zE281);
+    unit z3zE354;
+    z3zE354 = runner_mark(z2zE284);
     zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE350 = UNIT;
-    goto while_382;
+    z3zE356 = UNIT;
+    goto while_385;
   }
-wend_383: ;
+wend_386: ;
   z6zE78 = UNIT;
-end_function_384: ;
+end_function_387: ;
   return z6zE78;
-end_block_exception_385: ;
+end_block_exception_388: ;
 
   return UNIT;
 }
 
+uint64_t zrunner_live_ending(unit z3zE350)
+{
+  uint64_t z6zE79;
+  bool z2zE279;
+  {
+    bool z3zE351;
+    if (zdriver_illegal) {  z3zE351 = true;  } else {  z3zE351 = eq_string(zrunner_fault, "stop illegal");  }
+    z2zE279 = z3zE351;
+  }
+  if (z2zE279) {  z6zE79 = UINT64_C(0x0000000000000002);  } else {
+    bool z2zE280;
+    z2zE280 = eq_string(zrunner_fault, "stop address");
+    if (z2zE280) {  z6zE79 = UINT64_C(0x0000000000000003);  } else {
+      bool z2zE281;
+      z2zE281 = eq_string(zrunner_fault, "stop jump");
+      if (z2zE281) {  z6zE79 = UINT64_C(0x0000000000000004);  } else {  z6zE79 = zrunner_one;  }
+    }
+  }
+end_function_383: ;
+  return z6zE79;
+end_block_exception_384: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
 unit zrunner_serve(bool zrunner_local_has_ended)
 {
-  unit z6zE79;
+  unit z6zE80;
   unit z3zE323;
   z3zE323 = runner_go_live(UNIT);
   uint64_t zrunner_local_answer;
   zrunner_local_answer = zrunner_mail(zrunner_mail_hit);
   bool zrunner_local_waiting;
   zrunner_local_waiting = true;
-  bool z3zE343;
-  unit z3zE344;
-while_370: ;
+  bool z3zE347;
+  unit z3zE348;
+while_371: ;
   {
-    z3zE343 = zrunner_local_waiting;
-    if (!(z3zE343)) goto wend_371;
+    z3zE347 = zrunner_local_waiting;
+    if (!(z3zE347)) goto wend_372;
     uint64_t z2zE263;
     z2zE263 = zrunner_steps(UNIT);
-    unit z3zE333;
-    z3zE333 = runner_emit(z2zE263);
+    unit z3zE335;
+    z3zE335 = runner_emit(z2zE263);
     uint64_t z2zE264;
-    if (zrunner_local_has_ended) {  z2zE264 = zrunner_one;  } else {  z2zE264 = zrunner_zzero;  }
-    unit z3zE332;
-    z3zE332 = runner_emit(z2zE264);
-    unit z3zE331;
-    z3zE331 = runner_emit(zrunner_local_answer);
+    if (zrunner_local_has_ended) {  z2zE264 = zrunner_live_ending(UNIT);  } else {  z2zE264 = zrunner_zzero;  }
+    unit z3zE334;
+    z3zE334 = runner_emit(z2zE264);
+    unit z3zE333;
+    z3zE333 = runner_emit(zrunner_local_answer);
     uint64_t z2zE265;
     z2zE265 = zrunner_signed(zA);
-    unit z3zE330;
-    z3zE330 = runner_emit(z2zE265);
+    unit z3zE332;
+    z3zE332 = runner_emit(z2zE265);
     uint64_t z2zE266;
     z2zE266 = zrunner_signed(zD);
-    unit z3zE329;
-    z3zE329 = runner_emit(z2zE266);
+    unit z3zE331;
+    z3zE331 = runner_emit(z2zE266);
     uint64_t z2zE267;
     z2zE267 = zrunner_address(zPC);
-    unit z3zE328;
-    z3zE328 = runner_emit(z2zE267);
+    unit z3zE330;
+    z3zE330 = runner_emit(z2zE267);
     uint64_t z2zE268;
     z2zE268 = zrunner_so_far.zrunner_local_earlier_steps;
+    unit z3zE329;
+    z3zE329 = runner_emit(z2zE268);
+    uint64_t z2zE269;
+    z2zE269 = zdriver_illegal_word;
+    unit z3zE328;
+    z3zE328 = runner_emit(z2zE269);
+    uint64_t z2zE270;
+    z2zE270 = zrunner_next_store(UNIT);
     unit z3zE327;
-    z3zE327 = runner_emit(z2zE268);
+    z3zE327 = runner_emit(z2zE270);
     unit z3zE326;
     z3zE326 = runner_flush(UNIT);
-    uint64_t z2zE269;
-    z2zE269 = zrunner_mail_at(zrunner_zzero);
+    uint64_t z2zE271;
+    z2zE271 = zrunner_mail_at(zrunner_zzero);
     unit z3zE325;
-    z3zE325 = runner_receive(z2zE269);
+    z3zE325 = runner_receive(z2zE271);
     zrunner_local_answer = zrunner_zzero;
     unit z3zE324;
     z3zE324 = UNIT;
-    enum zrunner_request z2zE271;
+    enum zrunner_request z2zE273;
     {
-      uint64_t z2zE270;
-      z2zE270 = zrunner_mail(zrunner_zzero);
-      z2zE271 = zrunner_request_of(z2zE270);
+      uint64_t z2zE272;
+      z2zE272 = zrunner_mail(zrunner_zzero);
+      z2zE273 = zrunner_request_of(z2zE272);
     }
-    unit z3zE334;
+    unit z3zE336;
     {
-      if ((zrunner_request_Run != z2zE271)) goto case_379;
+      if ((zrunner_request_Run != z2zE273)) goto case_380;
       zrunner_local_waiting = false;
-      z3zE334 = UNIT;
-      goto finish_match_372;
+      z3zE336 = UNIT;
+      goto finish_match_373;
     }
-  case_379: ;
+  case_380: ;
     {
-      if ((zrunner_request_Read != z2zE271)) goto case_376;
+      if ((zrunner_request_Read != z2zE273)) goto case_377;
       uint64_t zrunner_local_at;
       zrunner_local_at = zrunner_mail(zrunner_one);
-      bool z3zE339;
-      unit z3zE340;
-    while_377: ;
+      bool z3zE343;
+      unit z3zE344;
+    while_378: ;
       {
-        uint64_t z2zE272;
-        z2zE272 = zrunner_mail(UINT64_C(0x0000000000000002));
-        z3zE339 = (zrunner_local_at != z2zE272);
-        if (!(z3zE339)) goto wend_378;
-        uint64_t z2zE275;
+        uint64_t z2zE274;
+        z2zE274 = zrunner_mail(UINT64_C(0x0000000000000002));
+        z3zE343 = (zrunner_local_at != z2zE274);
+        if (!(z3zE343)) goto wend_379;
+        uint64_t z2zE277;
         {
-          uint64_t z2zE274;
+          uint64_t z2zE276;
           {
-            uint64_t z2zE273;
-            z2zE273 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-            z2zE274 = zrunner_ram(z2zE273);
+            uint64_t z2zE275;
+            z2zE275 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+            z2zE276 = zrunner_ram(z2zE275);
           }
-          z2zE275 = zrunner_signed(z2zE274);
+          z2zE277 = zrunner_signed(z2zE276);
         }
-        unit z3zE338;
-        z3zE338 = runner_emit(z2zE275);
+        unit z3zE342;
+        z3zE342 = runner_emit(z2zE277);
         zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE340 = UNIT;
-        goto while_377;
+        z3zE344 = UNIT;
+        goto while_378;
       }
-    wend_378: ;
-      z3zE334 = UNIT;
-      goto finish_match_372;
+    wend_379: ;
+      z3zE336 = UNIT;
+      goto finish_match_373;
+    }
+  case_377: ;
+    {
+      if ((zrunner_request_Set != z2zE273)) goto case_376;
+      uint64_t zrunner_local_resume;
+      zrunner_local_resume = zrunner_position;
+      zrunner_position = zrunner_mail_at(UINT64_C(0x0000000000000002));
+      unit z3zE340;
+      z3zE340 = UNIT;
+      uint64_t z2zE278;
+      z2zE278 = zrunner_mail(zrunner_one);
+      unit z3zE339;
+      z3zE339 = zrunner_set_variable(z2zE278);
+      zrunner_position = zrunner_local_resume;
+      z3zE336 = UNIT;
+      goto finish_match_373;
     }
   case_376: ;
     {
-      if ((zrunner_request_Key != z2zE271)) goto case_375;
-      uint64_t z2zE277;
-      z2zE277 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
-      uint64_t z2zE278;
-      {
-        uint64_t z2zE276;
-        z2zE276 = zrunner_mail(zrunner_one);
-        z2zE278 = zrunner_word(z2zE276);
-      }
-      z3zE334 = zrunner_set_ram(z2zE277, z2zE278);
-      goto finish_match_372;
+      if ((zrunner_request_Keep != z2zE273)) goto case_375;
+      zrunner_local_answer = runner_keep(UNIT);
+      z3zE336 = UNIT;
+      goto finish_match_373;
     }
   case_375: ;
     {
-      if ((zrunner_request_Keep != z2zE271)) goto case_374;
-      zrunner_local_answer = runner_keep(UNIT);
-      z3zE334 = UNIT;
-      goto finish_match_372;
+      /* complete */
+      z3zE336 = runner_leave(UNIT);
+      goto finish_match_373;
     }
   case_374: ;
-    {
-      /* complete */
-      z3zE334 = runner_leave(UNIT);
-      goto finish_match_372;
-    }
-  case_373: ;
-  finish_match_372: ;
-    z3zE344 = z3zE334;
-    goto while_370;
+  finish_match_373: ;
+    z3zE348 = z3zE336;
+    goto while_371;
   }
-wend_371: ;
-  unit z3zE345;
-  z3zE345 = UNIT;
-  z6zE79 = zrunner_mark_breakpoints(UNIT);
-end_function_380: ;
-  return z6zE79;
-end_block_exception_381: ;
+wend_372: ;
+  unit z3zE349;
+  z3zE349 = UNIT;
+  z6zE80 = zrunner_mark_breakpoints(UNIT);
+end_function_381: ;
+  return z6zE80;
+end_block_exception_382: ;
 
   return UNIT;
 }
 
 bool zrunner_is_at_breakpoint(unit z3zE314)
 {
-  bool z6zE80;
+  bool z6zE81;
   bool zrunner_local_holds;
   zrunner_local_holds = false;
   uint64_t zrunner_local_entry;
   zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
   bool z3zE319;
   unit z3zE320;
-while_366: ;
+while_367: ;
   {
     bool z2zE257;
     z2zE257 = runner_is_marked(zPC);
@@ -4890,7 +4927,7 @@ while_366: ;
       z3zE316 = z3zE315;
     } else {  z3zE316 = false;  }
     z3zE319 = z3zE316;
-    if (!(z3zE319)) goto wend_367;
+    if (!(z3zE319)) goto wend_368;
     bool z2zE260;
     {
       uint64_t z2zE258;
@@ -4917,24 +4954,24 @@ while_366: ;
     } else {  z3zE317 = UNIT;  }
     zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE320 = UNIT;
-    goto while_366;
+    goto while_367;
   }
-wend_367: ;
+wend_368: ;
   unit z3zE322;
   z3zE322 = UNIT;
   unit z3zE321;
   z3zE321 = UNIT;
-  z6zE80 = zrunner_local_holds;
-end_function_368: ;
-  return z6zE80;
-end_block_exception_369: ;
+  z6zE81 = zrunner_local_holds;
+end_function_369: ;
+  return z6zE81;
+end_block_exception_370: ;
 
   return false;
 }
 
 unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
 {
-  unit z6zE81;
+  unit z6zE82;
   uint64_t z2zE253;
   {
     uint64_t z2zE252;
@@ -4945,27 +4982,27 @@ unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
   z3zE313 = zrunner_post(zrunner_mail_hit, z2zE253);
   bool z2zE254;
   z2zE254 = zrunner_stops_at_hits(UNIT);
-  if (z2zE254) {  z6zE81 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE81 = UNIT;  }
-end_function_364: ;
-  return z6zE81;
-end_block_exception_365: ;
+  if (z2zE254) {  z6zE82 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE82 = UNIT;  }
+end_function_365: ;
+  return z6zE82;
+end_block_exception_366: ;
 
   return UNIT;
 }
 
 unit zrunner_live_step(bool zrunner_local_is_script)
 {
-  unit z6zE82;
+  unit z6zE83;
   uint64_t zrunner_local_watches_end;
   zrunner_local_watches_end = zrunner_mail(zrunner_mail_breakpoints);
   uint64_t zrunner_local_watch;
   zrunner_local_watch = zrunner_mail_watches;
   bool z3zE302;
   unit z3zE303;
-while_358: ;
+while_359: ;
   {
     z3zE302 = (zrunner_local_watch != zrunner_local_watches_end);
-    if (!(z3zE302)) goto wend_359;
+    if (!(z3zE302)) goto wend_360;
     uint64_t z2zE238;
     z2zE238 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     uint64_t z2zE239;
@@ -4986,9 +5023,9 @@ while_358: ;
     z3zE301 = zrunner_post(z2zE238, z2zE239);
     zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE303 = UNIT;
-    goto while_358;
+    goto while_359;
   }
-wend_359: ;
+wend_360: ;
   unit z3zE304;
   z3zE304 = UNIT;
   uint64_t zrunner_local_before;
@@ -4999,12 +5036,12 @@ wend_359: ;
   if (zrunner_local_is_script) {
     {
       z3zE306 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_363;  }
+      if (have_exception) {  goto end_block_exception_364;  }
     }
   } else {
     {
       z3zE306 = zrunner_program_step(UNIT);
-      if (have_exception) {  goto end_block_exception_363;  }
+      if (have_exception) {  goto end_block_exception_364;  }
     }
   }
   zrunner_local_watch = zrunner_mail_watches;
@@ -5012,7 +5049,7 @@ wend_359: ;
   z3zE305 = UNIT;
   bool z3zE311;
   unit z3zE312;
-while_360: ;
+while_361: ;
   {
     bool z2zE241;
     z2zE241 = (zrunner_local_watch != zrunner_local_watches_end);
@@ -5027,7 +5064,7 @@ while_360: ;
       z3zE308 = z3zE307;
     } else {  z3zE308 = false;  }
     z3zE311 = z3zE308;
-    if (!(z3zE311)) goto wend_361;
+    if (!(z3zE311)) goto wend_362;
     uint64_t zrunner_local_at;
     {
       uint64_t z2zE251;
@@ -5072,20 +5109,20 @@ while_360: ;
     } else {  z3zE310 = UNIT;  }
     zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE312 = UNIT;
-    goto while_360;
+    goto while_361;
   }
-wend_361: ;
-  z6zE82 = UNIT;
-end_function_362: ;
-  return z6zE82;
-end_block_exception_363: ;
+wend_362: ;
+  z6zE83 = UNIT;
+end_function_363: ;
+  return z6zE83;
+end_block_exception_364: ;
 
   return UNIT;
 }
 
 unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_script)
 {
-  unit z6zE83;
+  unit z6zE84;
   uint64_t zrunner_local_last;
   {
     uint64_t z2zE233;
@@ -5106,7 +5143,7 @@ unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_scr
   }
   bool z3zE297;
   unit z3zE298;
-while_354: ;
+while_355: ;
   {
     bool z2zE212;
     {
@@ -5125,7 +5162,7 @@ while_354: ;
       z3zE294 = z3zE293;
     } else {  z3zE294 = false;  }
     z3zE297 = z3zE294;
-    if (!(z3zE297)) goto wend_355;
+    if (!(z3zE297)) goto wend_356;
     uint64_t zrunner_local_now;
     zrunner_local_now = zrunner_steps(UNIT);
     bool zrunner_local_has_arrived;
@@ -5183,7 +5220,7 @@ while_354: ;
         }
         {
           z3zE299 = zrunner_live_run(z2zE221);
-          if (have_exception) {  goto end_block_exception_357;  }
+          if (have_exception) {  goto end_block_exception_358;  }
         }
       } else {  z3zE299 = UNIT;  }
       bool z2zE223;
@@ -5195,13 +5232,13 @@ while_354: ;
       if (z2zE223) {
         {
           z3zE298 = zrunner_live_step(zrunner_local_is_script);
-          if (have_exception) {  goto end_block_exception_357;  }
+          if (have_exception) {  goto end_block_exception_358;  }
         }
       } else {  z3zE298 = UNIT;  }
     }
-    goto while_354;
+    goto while_355;
   }
-wend_355: ;
+wend_356: ;
   unit z3zE300;
   z3zE300 = UNIT;
   bool z2zE229;
@@ -5214,52 +5251,52 @@ wend_355: ;
   }
   if (z2zE229) {
     zrunner_going = false;
-    z6zE83 = UNIT;
-  } else {  z6zE83 = UNIT;  }
-end_function_356: ;
-  return z6zE83;
-end_block_exception_357: ;
+    z6zE84 = UNIT;
+  } else {  z6zE84 = UNIT;  }
+end_function_357: ;
+  return z6zE84;
+end_block_exception_358: ;
 
   return UNIT;
 }
 
 unit zrunner_live_end(unit z3zE289)
 {
-  unit z6zE84;
+  unit z6zE85;
   bool z3zE290;
   unit z3zE291;
-while_350: ;
+while_351: ;
   {
     z3zE290 = true;
-    if (!(z3zE290)) goto wend_351;
+    if (!(z3zE290)) goto wend_352;
     z3zE291 = zrunner_serve(true);
-    goto while_350;
+    goto while_351;
   }
-wend_351: ;
-  z6zE84 = UNIT;
-end_function_352: ;
-  return z6zE84;
-end_block_exception_353: ;
+wend_352: ;
+  z6zE85 = UNIT;
+end_function_353: ;
+  return z6zE85;
+end_block_exception_354: ;
 
   return UNIT;
 }
 
 bool zrunner_is_compute(uint64_t zrunner_local_x)
 {
-  bool z6zE85;
+  bool z6zE86;
   uint64_t z2zE210;
   z2zE210 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(13)));
-  z6zE85 = (z2zE210 == UINT64_C(0b111));
-end_function_348: ;
-  return z6zE85;
-end_block_exception_349: ;
+  z6zE86 = (z2zE210 == UINT64_C(0b111));
+end_function_349: ;
+  return z6zE86;
+end_block_exception_350: ;
 
   return false;
 }
 
 bool zrunner_reads_m(uint64_t zrunner_local_x)
 {
-  bool z6zE86;
+  bool z6zE87;
   bool z2zE209;
   z2zE209 = zrunner_is_compute(zrunner_local_x);
   bool z3zE288;
@@ -5268,17 +5305,17 @@ bool zrunner_reads_m(uint64_t zrunner_local_x)
     z2zE208 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(12)));
     z3zE288 = (z2zE208 == UINT64_C(0b1));
   } else {  z3zE288 = false;  }
-  z6zE86 = z3zE288;
-end_function_346: ;
-  return z6zE86;
-end_block_exception_347: ;
+  z6zE87 = z3zE288;
+end_function_347: ;
+  return z6zE87;
+end_block_exception_348: ;
 
   return false;
 }
 
 bool zrunner_writes_a(uint64_t zrunner_local_x)
 {
-  bool z6zE87;
+  bool z6zE88;
   bool z2zE207;
   z2zE207 = zrunner_is_compute(zrunner_local_x);
   bool z3zE287;
@@ -5287,17 +5324,17 @@ bool zrunner_writes_a(uint64_t zrunner_local_x)
     z2zE206 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(5)));
     z3zE287 = (z2zE206 == UINT64_C(0b1));
   } else {  z3zE287 = false;  }
-  z6zE87 = z3zE287;
-end_function_344: ;
-  return z6zE87;
-end_block_exception_345: ;
+  z6zE88 = z3zE287;
+end_function_345: ;
+  return z6zE88;
+end_block_exception_346: ;
 
   return false;
 }
 
 bool zrunner_writes_m(uint64_t zrunner_local_x)
 {
-  bool z6zE88;
+  bool z6zE89;
   bool z2zE205;
   z2zE205 = zrunner_is_compute(zrunner_local_x);
   bool z3zE286;
@@ -5306,17 +5343,17 @@ bool zrunner_writes_m(uint64_t zrunner_local_x)
     z2zE204 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(3)));
     z3zE286 = (z2zE204 == UINT64_C(0b1));
   } else {  z3zE286 = false;  }
-  z6zE88 = z3zE286;
-end_function_342: ;
-  return z6zE88;
-end_block_exception_343: ;
+  z6zE89 = z3zE286;
+end_function_343: ;
+  return z6zE89;
+end_block_exception_344: ;
 
   return false;
 }
 
 bool zrunner_may_jump(uint64_t zrunner_local_x)
 {
-  bool z6zE89;
+  bool z6zE90;
   bool z2zE203;
   z2zE203 = zrunner_is_compute(zrunner_local_x);
   bool z3zE285;
@@ -5325,17 +5362,17 @@ bool zrunner_may_jump(uint64_t zrunner_local_x)
     z2zE202 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
     z3zE285 = (z2zE202 != UINT64_C(0b000));
   } else {  z3zE285 = false;  }
-  z6zE89 = z3zE285;
-end_function_340: ;
-  return z6zE89;
-end_block_exception_341: ;
+  z6zE90 = z3zE285;
+end_function_341: ;
+  return z6zE90;
+end_block_exception_342: ;
 
   return false;
 }
 
 bool zrunner_always_jumps(uint64_t zrunner_local_x)
 {
-  bool z6zE90;
+  bool z6zE91;
   bool z2zE201;
   z2zE201 = zrunner_is_compute(zrunner_local_x);
   bool z3zE284;
@@ -5344,10 +5381,10 @@ bool zrunner_always_jumps(uint64_t zrunner_local_x)
     z2zE200 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
     z3zE284 = (z2zE200 == UINT64_C(0b111));
   } else {  z3zE284 = false;  }
-  z6zE90 = z3zE284;
-end_function_338: ;
-  return z6zE90;
-end_block_exception_339: ;
+  z6zE91 = z3zE284;
+end_function_339: ;
+  return z6zE91;
+end_block_exception_340: ;
 
   return false;
 }
@@ -5360,7 +5397,7 @@ void startup_zrunner_store(void)
 
 unit zrunner_store(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
-  unit z6zE91;
+  unit z6zE92;
   int64_t z2zE196;
   z2zE196 = runner_int(zrunner_local_at);
   {
@@ -5382,10 +5419,10 @@ unit zrunner_store(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
     }
     if (z2zE198) {  z2zE199 = zRunner_Split;  } else {  z2zE199 = zRunner_Code;  }
   }
-  z6zE91 = runner_set_slot(zrunner_local_at, z2zE199);
-end_function_336: ;
-  return z6zE91;
-end_block_exception_337: ;
+  z6zE92 = runner_set_slot(zrunner_local_at, z2zE199);
+end_function_337: ;
+  return z6zE92;
+end_block_exception_338: ;
 
   return UNIT;
 }
@@ -5398,20 +5435,20 @@ void finish_zrunner_store(void)
 
 uint64_t zrunner_rom(uint64_t zrunner_local_at)
 {
-  uint64_t z6zE92;
+  uint64_t z6zE93;
   int64_t z2zE195;
   z2zE195 = runner_int(zrunner_local_at);
-  z6zE92 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE195);
-end_function_334: ;
-  return z6zE92;
-end_block_exception_335: ;
+  z6zE93 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE195);
+end_function_335: ;
+  return z6zE93;
+end_block_exception_336: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_load(uint64_t zrunner_local_image)
 {
-  unit z6zE93;
+  unit z6zE94;
   zrunner_image = zrunner_local_image;
   unit z3zE278;
   z3zE278 = UNIT;
@@ -5419,12 +5456,12 @@ unit zrunner_load(uint64_t zrunner_local_image)
   zrunner_local_at = zrunner_zzero;
   bool z3zE280;
   unit z3zE281;
-while_330: ;
+while_331: ;
   {
     uint64_t z2zE191;
     z2zE191 = runner_cell(zrunner_local_image);
     z3zE280 = (zrunner_local_at != z2zE191);
-    if (!(z3zE280)) goto wend_331;
+    if (!(z3zE280)) goto wend_332;
     uint64_t z2zE193;
     z2zE193 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
     uint64_t z2zE194;
@@ -5437,35 +5474,35 @@ while_330: ;
     z3zE279 = zrunner_store(z2zE193, z2zE194);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE281 = UNIT;
-    goto while_330;
+    goto while_331;
   }
-wend_331: ;
-  z6zE93 = UNIT;
-end_function_332: ;
-  return z6zE93;
-end_block_exception_333: ;
+wend_332: ;
+  z6zE94 = UNIT;
+end_function_333: ;
+  return z6zE94;
+end_block_exception_334: ;
 
   return UNIT;
 }
 
 bool zexecution_should_continue(uint64_t zrunner_local_pc, uint64_t zrunner_local_steps)
 {
-  bool z6zE94;
+  bool z6zE95;
   bool z2zE190;
   z2zE190 = zrunner_is_code(zrunner_local_pc);
   bool z3zE277;
   if (z2zE190) {  z3zE277 = (zrunner_local_steps != zrunner_max_steps);  } else {  z3zE277 = false;  }
-  z6zE94 = z3zE277;
-end_function_328: ;
-  return z6zE94;
-end_block_exception_329: ;
+  z6zE95 = z3zE277;
+end_function_329: ;
+  return z6zE95;
+end_block_exception_330: ;
 
   return false;
 }
 
 unit zrunner_boot(unit z3zE274)
 {
-  unit z6zE95;
+  unit z6zE96;
   zA = zrunner_word(zrunner_zzero);
   unit z3zE276;
   z3zE276 = UNIT;
@@ -5473,10 +5510,10 @@ unit zrunner_boot(unit z3zE274)
   unit z3zE275;
   z3zE275 = UNIT;
   zPC = UINT64_C(0b000000000000000);
-  z6zE95 = UNIT;
-end_function_326: ;
-  return z6zE95;
-end_block_exception_327: ;
+  z6zE96 = UNIT;
+end_function_327: ;
+  return z6zE96;
+end_block_exception_328: ;
 
   return UNIT;
 }
@@ -5486,33 +5523,33 @@ void create_letbind_40(void) {
   uint64_t z3zE41;
   z3zE41 = UINT64_C(0xFFFFFFFFFFFF8000);
   zrunner_no_word = z3zE41;
-let_end_135: ;
+let_end_136: ;
 }
 void kill_letbind_40(void) {
 }
 
 uint64_t zrunner_read_register(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at)
 {
-  uint64_t z6zE96;
+  uint64_t z6zE97;
   uint64_t z3zE269;
   {
-    if ((zrunner_variable_A != zrunner_local_kind)) goto case_323;
+    if ((zrunner_variable_A != zrunner_local_kind)) goto case_324;
     z3zE269 = zrunner_signed(zA);
-    goto finish_match_319;
+    goto finish_match_320;
+  }
+case_324: ;
+  {
+    if ((zrunner_variable_D != zrunner_local_kind)) goto case_323;
+    z3zE269 = zrunner_signed(zD);
+    goto finish_match_320;
   }
 case_323: ;
   {
-    if ((zrunner_variable_D != zrunner_local_kind)) goto case_322;
-    z3zE269 = zrunner_signed(zD);
-    goto finish_match_319;
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_322;
+    z3zE269 = zrunner_address(zPC);
+    goto finish_match_320;
   }
 case_322: ;
-  {
-    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_321;
-    z3zE269 = zrunner_address(zPC);
-    goto finish_match_319;
-  }
-case_321: ;
   {
     bool z2zE188;
     z2zE188 = zrunner_is_empty(zrunner_local_at);
@@ -5521,90 +5558,90 @@ case_321: ;
       z2zE189 = zrunner_rom(zrunner_local_at);
       z3zE269 = zrunner_signed(z2zE189);
     }
-    goto finish_match_319;
+    goto finish_match_320;
   }
-case_320: ;
-finish_match_319: ;
-  z6zE96 = z3zE269;
-end_function_324: ;
-  return z6zE96;
-end_block_exception_325: ;
+case_321: ;
+finish_match_320: ;
+  z6zE97 = z3zE269;
+end_function_325: ;
+  return z6zE97;
+end_block_exception_326: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_set_register(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
-  unit z6zE97;
+  unit z6zE98;
   unit z3zE264;
   {
-    if ((zrunner_variable_A != zrunner_local_kind)) goto case_316;
+    if ((zrunner_variable_A != zrunner_local_kind)) goto case_317;
     zA = zrunner_word(zrunner_local_value);
     z3zE264 = UNIT;
-    goto finish_match_312;
+    goto finish_match_313;
+  }
+case_317: ;
+  {
+    if ((zrunner_variable_D != zrunner_local_kind)) goto case_316;
+    zD = zrunner_word(zrunner_local_value);
+    z3zE264 = UNIT;
+    goto finish_match_313;
   }
 case_316: ;
   {
-    if ((zrunner_variable_D != zrunner_local_kind)) goto case_315;
-    zD = zrunner_word(zrunner_local_value);
-    z3zE264 = UNIT;
-    goto finish_match_312;
-  }
-case_315: ;
-  {
-    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_314;
+    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_315;
     uint64_t z2zE187;
     z2zE187 = zrunner_word(zrunner_local_value);
     z3zE264 = zrunner_store(zrunner_local_at, z2zE187);
-    goto finish_match_312;
+    goto finish_match_313;
   }
-case_314: ;
+case_315: ;
   {
     z3zE264 = sail_assert(false, "this cannot be set");
-    goto finish_match_312;
+    goto finish_match_313;
   }
-case_313: ;
-finish_match_312: ;
-  z6zE97 = z3zE264;
-end_function_317: ;
-  return z6zE97;
-end_block_exception_318: ;
+case_314: ;
+finish_match_313: ;
+  z6zE98 = z3zE264;
+end_function_318: ;
+  return z6zE98;
+end_block_exception_319: ;
 
   return UNIT;
 }
 
 unit zdriver_run(unit z3zE255)
 {
-  unit z6zE98;
+  unit z6zE99;
   unit z3zE260;
   { /* try */
     bool z3zE258;
     unit z3zE259;
-  while_305: ;
+  while_306: ;
     {
       z3zE258 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE258)) goto wend_306;
+      if (!(z3zE258)) goto wend_307;
       uint64_t zrunner_local_origin;
       zrunner_local_origin = zPC;
       unit z3zE257;
       {
         z3zE257 = specialised_step();
-        if (have_exception) {  goto end_block_exception_310;  }
+        if (have_exception) {  goto end_block_exception_311;  }
       }
       unit z3zE256;
       z3zE256 = zdriver_note_jump(zrunner_local_origin);
       zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE259 = UNIT;
-      goto while_305;
+      goto while_306;
     }
-  wend_306: ;
+  wend_307: ;
     z3zE260 = UNIT;
-  end_block_exception_310: ;
+  end_block_exception_311: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_307;
+  if (!(have_exception)) goto post_exception_handlers_308;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_308;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_309;
     uint64_t zrunner_local_thrown;
     zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal = true;
@@ -5612,24 +5649,24 @@ unit zdriver_run(unit z3zE255)
     z3zE261 = UNIT;
     zdriver_illegal_word = zrunner_local_thrown;
     z3zE260 = UNIT;
-    goto post_exception_handlers_307;
+    goto post_exception_handlers_308;
   }
-try_308: ;
+try_309: ;
   have_exception = true;
-post_exception_handlers_307: ;
+post_exception_handlers_308: ;
   unit z3zE263;
   z3zE263 = z3zE260;
-  z6zE98 = UNIT;
-end_function_309: ;
-  return z6zE98;
-end_block_exception_311: ;
+  z6zE99 = UNIT;
+end_function_310: ;
+  return z6zE99;
+end_block_exception_312: ;
 
   return UNIT;
 }
 
 bool zrunner_is_on_the_map(unit z3zE254)
 {
-  bool z6zE99;
+  bool z6zE100;
   int64_t z2zE185;
   {
     uint64_t z2zE184;
@@ -5638,35 +5675,35 @@ bool zrunner_is_on_the_map(unit z3zE254)
   }
   int64_t z2zE186;
   z2zE186 = runner_int(zrunner_keyboard);
-  z6zE99 = (z2zE185 <= z2zE186);
-end_function_303: ;
-  return z6zE99;
-end_block_exception_304: ;
+  z6zE100 = (z2zE185 <= z2zE186);
+end_function_304: ;
+  return z6zE100;
+end_block_exception_305: ;
 
   return false;
 }
 
 unit zrunner_step(unit z3zE252)
 {
-  unit z6zE100;
+  unit z6zE101;
   uint64_t zrunner_local_origin;
   zrunner_local_origin = zPC;
   unit z3zE253;
   {
     z3zE253 = specialised_step();
-    if (have_exception) {  goto end_block_exception_302;  }
+    if (have_exception) {  goto end_block_exception_303;  }
   }
-  z6zE100 = zdriver_note_jump(zrunner_local_origin);
-end_function_301: ;
-  return z6zE100;
-end_block_exception_302: ;
+  z6zE101 = zdriver_note_jump(zrunner_local_origin);
+end_function_302: ;
+  return z6zE101;
+end_block_exception_303: ;
 
   return UNIT;
 }
 
 unit zrunner_doubtful_tick(unit z3zE239)
 {
-  unit z6zE101;
+  unit z6zE102;
   uint64_t zrunner_local_origin;
   zrunner_local_origin = zPC;
   uint64_t zrunner_local_old_a;
@@ -5691,11 +5728,11 @@ unit zrunner_doubtful_tick(unit z3zE239)
     } else {  z3zE241 = false;  }
     z2zE170 = z3zE241;
   }
-  if (z2zE170) {  z6zE101 = zrunner_stop("stop address");  } else {
+  if (z2zE170) {  z6zE102 = zrunner_stop("stop address");  } else {
     unit z3zE242;
     {
       z3zE242 = zrunner_step(UNIT);
-      if (have_exception) {  goto end_block_exception_300;  }
+      if (have_exception) {  goto end_block_exception_301;  }
     }
     bool z2zE173;
     {
@@ -5727,7 +5764,7 @@ unit zrunner_doubtful_tick(unit z3zE239)
         zA = zrunner_local_old_a;
         unit z3zE250;
         z3zE250 = UNIT;
-        z6zE101 = zrunner_stop("stop jump");
+        z6zE102 = zrunner_stop("stop jump");
       } else {
         bool z2zE180;
         {
@@ -5763,108 +5800,108 @@ unit zrunner_doubtful_tick(unit z3zE239)
           z3zE246 = zrunner_report(z2zE182);
           uint64_t z2zE183;
           z2zE183 = zrunner_signed(zA);
-          z6zE101 = zrunner_report(z2zE183);
-        } else {  z6zE101 = UNIT;  }
+          z6zE102 = zrunner_report(z2zE183);
+        } else {  z6zE102 = UNIT;  }
       }
-    } else {  z6zE101 = UNIT;  }
+    } else {  z6zE102 = UNIT;  }
   }
-end_function_299: ;
-  return z6zE101;
-end_block_exception_300: ;
+end_function_300: ;
+  return z6zE102;
+end_block_exception_301: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks(uint64_t zrunner_local_wanted)
 {
-  unit z6zE102;
+  unit z6zE103;
   uint64_t zrunner_local_last;
   zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE235;
   { /* try */
     bool z3zE233;
     unit z3zE234;
-  while_288: ;
+  while_289: ;
     {
       bool z2zE164;
       z2zE164 = (zdriver_steps != zrunner_local_last);
       bool z3zE227;
       if (z2zE164) {  z3zE227 = zrunner_going;  } else {  z3zE227 = false;  }
       z3zE233 = z3zE227;
-      if (!(z3zE233)) goto wend_289;
+      if (!(z3zE233)) goto wend_290;
       enum zrunner_slot z2zE165;
       z2zE165 = runner_slot(zPC);
       unit z3zE228;
       {
-        if ((zRunner_Empty != z2zE165)) goto case_293;
+        if ((zRunner_Empty != z2zE165)) goto case_294;
         bool z2zE166;
         z2zE166 = (zPC == UINT64_C(0b111111111111111));
         if (z2zE166) {  z3zE228 = zrunner_stop("stop outside");  } else {
           zPC = zrunner_after(zPC);
           z3zE228 = UNIT;
         }
-        goto finish_match_290;
+        goto finish_match_291;
+      }
+    case_294: ;
+      {
+        if ((zRunner_Code != z2zE165)) goto case_293;
+        bool z3zE230;
+        z3zE230 = zrunner_is_on_the_map(UNIT);
+        if (!(z3zE230)) {  goto case_293;  }
+        {
+          z3zE228 = zrunner_step(UNIT);
+          if (have_exception) {  goto end_block_exception_298;  }
+        }
+        goto finish_match_291;
       }
     case_293: ;
       {
-        if ((zRunner_Code != z2zE165)) goto case_292;
-        bool z3zE230;
-        z3zE230 = zrunner_is_on_the_map(UNIT);
-        if (!(z3zE230)) {  goto case_292;  }
-        {
-          z3zE228 = zrunner_step(UNIT);
-          if (have_exception) {  goto end_block_exception_297;  }
-        }
-        goto finish_match_290;
-      }
-    case_292: ;
-      {
         {
           z3zE228 = zrunner_doubtful_tick(UNIT);
-          if (have_exception) {  goto end_block_exception_297;  }
+          if (have_exception) {  goto end_block_exception_298;  }
         }
-        goto finish_match_290;
+        goto finish_match_291;
       }
-    case_291: ;
-    finish_match_290: ;
+    case_292: ;
+    finish_match_291: ;
       unit z3zE232;
       z3zE232 = z3zE228;
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE234 = UNIT;
-      goto while_288;
+      goto while_289;
     }
-  wend_289: ;
+  wend_290: ;
     z3zE235 = UNIT;
-  end_block_exception_297: ;
+  end_block_exception_298: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_294;
+  if (!(have_exception)) goto post_exception_handlers_295;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_295;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_296;
     uint64_t zrunner_local_thrown;
     zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal_word = zrunner_local_thrown;
     unit z3zE236;
     z3zE236 = UNIT;
     z3zE235 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_294;
+    goto post_exception_handlers_295;
   }
-try_295: ;
+try_296: ;
   have_exception = true;
-post_exception_handlers_294: ;
+post_exception_handlers_295: ;
   unit z3zE238;
   z3zE238 = z3zE235;
-  z6zE102 = UNIT;
-end_function_296: ;
-  return z6zE102;
-end_block_exception_298: ;
+  z6zE103 = UNIT;
+end_function_297: ;
+  return z6zE103;
+end_block_exception_299: ;
 
   return UNIT;
 }
 
 bool zrunner_is_in_image(uint64_t zrunner_local_pc)
 {
-  bool z6zE103;
+  bool z6zE104;
   int64_t z2zE162;
   {
     uint64_t z2zE160;
@@ -5877,17 +5914,17 @@ bool zrunner_is_in_image(uint64_t zrunner_local_pc)
     z2zE161 = runner_cell(zrunner_image);
     z2zE163 = runner_int(z2zE161);
   }
-  z6zE103 = (z2zE162 < z2zE163);
-end_function_286: ;
-  return z6zE103;
-end_block_exception_287: ;
+  z6zE104 = (z2zE162 < z2zE163);
+end_function_287: ;
+  return z6zE104;
+end_block_exception_288: ;
 
   return false;
 }
 
 bool zrunner_is_stray(uint64_t zrunner_local_origin)
 {
-  bool z6zE104;
+  bool z6zE105;
   uint64_t zrunner_local_one;
   zrunner_local_one = UINT64_C(0b000000000000001);
   bool zrunner_local_is_computed;
@@ -5940,17 +5977,17 @@ bool zrunner_is_stray(uint64_t zrunner_local_origin)
     } else {  z3zE225 = false;  }
     z3zE226 = z3zE225;
   } else {  z3zE226 = false;  }
-  z6zE104 = z3zE226;
-end_function_284: ;
-  return z6zE104;
-end_block_exception_285: ;
+  z6zE105 = z3zE226;
+end_function_285: ;
+  return z6zE105;
+end_block_exception_286: ;
 
   return false;
 }
 
 unit zrunner_count(uint64_t zrunner_local_pc, bool zrunner_local_jumped)
 {
-  unit z6zE105;
+  unit z6zE106;
   uint64_t zrunner_local_counts;
   {
     uint64_t z2zE149;
@@ -5990,18 +6027,18 @@ unit zrunner_count(uint64_t zrunner_local_pc, bool zrunner_local_jumped)
       z2zE142 = runner_cell(zrunner_local_count);
       z2zE143 = ((z2zE142 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    z6zE105 = runner_put(zrunner_local_count, z2zE143);
-  } else {  z6zE105 = UNIT;  }
-end_function_282: ;
-  return z6zE105;
-end_block_exception_283: ;
+    z6zE106 = runner_put(zrunner_local_count, z2zE143);
+  } else {  z6zE106 = UNIT;  }
+end_function_283: ;
+  return z6zE106;
+end_block_exception_284: ;
 
   return UNIT;
 }
 
 unit zrunner_observe(uint64_t zrunner_local_step, uint64_t zrunner_local_origin, uint64_t zrunner_local_old_a)
 {
-  unit z6zE106;
+  unit z6zE107;
   bool zrunner_local_jumped;
   {
     uint64_t z2zE139;
@@ -6042,21 +6079,21 @@ unit zrunner_observe(uint64_t zrunner_local_step, uint64_t zrunner_local_origin,
   zrunner_local_watch = zrunner_look_watches;
   bool z3zE216;
   unit z3zE217;
-while_278: ;
+while_279: ;
   {
     uint64_t z2zE126;
     z2zE126 = zrunner_look(zrunner_look_row);
     z3zE216 = (zrunner_local_watch != z2zE126);
-    if (!(z3zE216)) goto wend_279;
+    if (!(z3zE216)) goto wend_280;
     uint64_t z2zE127;
     z2zE127 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
     unit z3zE215;
     z3zE215 = zrunner_watch_step(zrunner_local_watch, zrunner_local_step, zrunner_local_origin, zrunner_local_stores, z2zE127);
     zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE217 = UNIT;
-    goto while_278;
+    goto while_279;
   }
-wend_279: ;
+wend_280: ;
   unit z3zE218;
   z3zE218 = UNIT;
   bool z2zE131;
@@ -6096,18 +6133,18 @@ wend_279: ;
       }
       z2zE137 = zrunner_signed(z2zE136);
     }
-    z6zE106 = runner_emit(z2zE137);
-  } else {  z6zE106 = UNIT;  }
-end_function_280: ;
-  return z6zE106;
-end_block_exception_281: ;
+    z6zE107 = runner_emit(z2zE137);
+  } else {  z6zE107 = UNIT;  }
+end_function_281: ;
+  return z6zE107;
+end_block_exception_282: ;
 
   return UNIT;
 }
 
 unit zrunner_observed_tick(unit z3zE207)
 {
-  unit z6zE107;
+  unit z6zE108;
   uint64_t zrunner_local_origin;
   zrunner_local_origin = zPC;
   uint64_t zrunner_local_old_a;
@@ -6115,7 +6152,7 @@ unit zrunner_observed_tick(unit z3zE207)
   unit z3zE208;
   {
     z3zE208 = zrunner_ticks(zrunner_one);
-    if (have_exception) {  goto end_block_exception_277;  }
+    if (have_exception) {  goto end_block_exception_278;  }
   }
   bool z2zE121;
   {
@@ -6130,25 +6167,25 @@ unit zrunner_observed_tick(unit z3zE207)
   if (z2zE121) {
     uint64_t z2zE122;
     z2zE122 = zrunner_steps(UNIT);
-    z6zE107 = zrunner_observe(z2zE122, zrunner_local_origin, zrunner_local_old_a);
-  } else {  z6zE107 = UNIT;  }
-end_function_276: ;
-  return z6zE107;
-end_block_exception_277: ;
+    z6zE108 = zrunner_observe(z2zE122, zrunner_local_origin, zrunner_local_old_a);
+  } else {  z6zE108 = UNIT;  }
+end_function_277: ;
+  return z6zE108;
+end_block_exception_278: ;
 
   return UNIT;
 }
 
 unit zrunner_live_run(uint64_t zrunner_local_wanted)
 {
-  unit z6zE108;
+  unit z6zE109;
   uint64_t zrunner_local_last;
   zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE204;
   { /* try */
     bool z3zE202;
     unit z3zE203;
-  while_269: ;
+  while_270: ;
     {
       bool z2zE119;
       z2zE119 = (zdriver_steps != zrunner_local_last);
@@ -6171,43 +6208,43 @@ unit zrunner_live_run(uint64_t zrunner_local_wanted)
         z3zE200 = z3zE199;
       } else {  z3zE200 = false;  }
       z3zE202 = z3zE200;
-      if (!(z3zE202)) goto wend_270;
+      if (!(z3zE202)) goto wend_271;
       unit z3zE201;
       {
         z3zE201 = zrunner_step(UNIT);
-        if (have_exception) {  goto end_block_exception_274;  }
+        if (have_exception) {  goto end_block_exception_275;  }
       }
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE203 = UNIT;
-      goto while_269;
+      goto while_270;
     }
-  wend_270: ;
+  wend_271: ;
     z3zE204 = UNIT;
-  end_block_exception_274: ;
+  end_block_exception_275: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_271;
+  if (!(have_exception)) goto post_exception_handlers_272;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_272;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_273;
     z3zE204 = UNIT;
-    goto post_exception_handlers_271;
+    goto post_exception_handlers_272;
   }
-try_272: ;
+try_273: ;
   have_exception = true;
-post_exception_handlers_271: ;
+post_exception_handlers_272: ;
   unit z3zE206;
   z3zE206 = z3zE204;
-  z6zE108 = UNIT;
-end_function_273: ;
-  return z6zE108;
-end_block_exception_275: ;
+  z6zE109 = UNIT;
+end_function_274: ;
+  return z6zE109;
+end_block_exception_276: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_next_store(unit z3zE196)
 {
-  uint64_t z6zE109;
+  uint64_t z6zE110;
   bool z2zE114;
   {
     bool z2zE113;
@@ -6227,43 +6264,43 @@ uint64_t zrunner_next_store(unit z3zE196)
   if (z2zE114) {
     uint64_t z2zE115;
     z2zE115 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
-    z6zE109 = zrunner_address(z2zE115);
-  } else {  z6zE109 = (~(zrunner_zzero) & UINT64_C(0xFFFFFFFFFFFFFFFF));  }
-end_function_267: ;
-  return z6zE109;
-end_block_exception_268: ;
+    z6zE110 = zrunner_address(z2zE115);
+  } else {  z6zE110 = (~(zrunner_zzero) & UINT64_C(0xFFFFFFFFFFFFFFFF));  }
+end_function_268: ;
+  return z6zE110;
+end_block_exception_269: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_program_can_step(unit z3zE194)
 {
-  bool z6zE110;
+  bool z6zE111;
   bool z2zE110;
   z2zE110 = zrunner_is_code(zPC);
   bool z3zE195;
   if (z2zE110) {  z3zE195 = not(zdriver_illegal);  } else {  z3zE195 = false;  }
-  z6zE110 = z3zE195;
-end_function_265: ;
-  return z6zE110;
-end_block_exception_266: ;
+  z6zE111 = z3zE195;
+end_function_266: ;
+  return z6zE111;
+end_block_exception_267: ;
 
   return false;
 }
 
 unit zrunner_program_step(unit z3zE192)
 {
-  unit z6zE111;
+  unit z6zE112;
   zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE193;
   z3zE193 = UNIT;
   {
-    z6zE111 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_264;  }
+    z6zE112 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_265;  }
   }
-end_function_263: ;
-  return z6zE111;
-end_block_exception_264: ;
+end_function_264: ;
+  return z6zE112;
+end_block_exception_265: ;
 
   return UNIT;
 }
@@ -6273,7 +6310,7 @@ void create_letbind_41(void) {
   uint64_t z3zE42;
   z3zE42 = UINT64_C(0x0000000000010000);
   zrunner_first_search = z3zE42;
-let_end_152: ;
+let_end_153: ;
 }
 void kill_letbind_41(void) {
 }
@@ -6283,7 +6320,7 @@ void create_letbind_42(void) {
   uint64_t z3zE43;
   z3zE43 = UINT64_C(0x0000000000030004);
   zrunner_past_limit_jumps = z3zE43;
-let_end_153: ;
+let_end_154: ;
 }
 void kill_letbind_42(void) {
 }
@@ -6293,7 +6330,7 @@ void create_letbind_43(void) {
   uint64_t z3zE44;
   z3zE44 = UINT64_C(0x0000000000000400);
   zrunner_last_search_steps = z3zE44;
-let_end_154: ;
+let_end_155: ;
 }
 void kill_letbind_43(void) {
 }
@@ -6303,55 +6340,55 @@ void create_letbind_44(void) {
   uint64_t z3zE45;
   z3zE45 = UINT64_C(0x0000000200000000);
   zrunner_idle_bit = z3zE45;
-let_end_155: ;
+let_end_156: ;
 }
 void kill_letbind_44(void) {
 }
 
 bool zrunner_less(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
-  bool z6zE112;
+  bool z6zE113;
   int64_t z2zE108;
   z2zE108 = runner_int(zrunner_local_x);
   int64_t z2zE109;
   z2zE109 = runner_int(zrunner_local_y);
-  z6zE112 = (z2zE108 < z2zE109);
-end_function_261: ;
-  return z6zE112;
-end_block_exception_262: ;
+  z6zE113 = (z2zE108 < z2zE109);
+end_function_262: ;
+  return z6zE113;
+end_block_exception_263: ;
 
   return false;
 }
 
 bool zrunner_is_marked_idle(uint64_t zrunner_local_pc)
 {
-  bool z6zE113;
+  bool z6zE114;
   enum zrunner_slot z2zE107;
   z2zE107 = runner_slot(zrunner_local_pc);
   bool z3zE189;
   {
-    if ((zRunner_Idle != z2zE107)) goto case_258;
+    if ((zRunner_Idle != z2zE107)) goto case_259;
     z3zE189 = true;
-    goto finish_match_256;
+    goto finish_match_257;
   }
-case_258: ;
+case_259: ;
   {
     z3zE189 = false;
-    goto finish_match_256;
+    goto finish_match_257;
   }
-case_257: ;
-finish_match_256: ;
-  z6zE113 = z3zE189;
-end_function_259: ;
-  return z6zE113;
-end_block_exception_260: ;
+case_258: ;
+finish_match_257: ;
+  z6zE114 = z3zE189;
+end_function_260: ;
+  return z6zE114;
+end_block_exception_261: ;
 
   return false;
 }
 
 bool zrunner_can_step(unit z3zE186)
 {
-  bool z6zE114;
+  bool z6zE115;
   bool z2zE106;
   z2zE106 = not(zdriver_illegal);
   bool z3zE188;
@@ -6362,27 +6399,27 @@ bool zrunner_can_step(unit z3zE186)
     if (z2zE105) {  z3zE187 = true;  } else {  z3zE187 = zrunner_is_marked_idle(zPC);  }
     z3zE188 = z3zE187;
   } else {  z3zE188 = false;  }
-  z6zE114 = z3zE188;
-end_function_254: ;
-  return z6zE114;
-end_block_exception_255: ;
+  z6zE115 = z3zE188;
+end_function_255: ;
+  return z6zE115;
+end_block_exception_256: ;
 
   return false;
 }
 
 unit zrunner_load_idle_marks(unit z3zE182)
 {
-  unit z6zE115;
+  unit z6zE116;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
   bool z3zE184;
   unit z3zE185;
-while_250: ;
+while_251: ;
   {
     uint64_t z2zE100;
     z2zE100 = runner_cell(zrunner_image);
     z3zE184 = (zrunner_local_at != z2zE100);
-    if (!(z3zE184)) goto wend_251;
+    if (!(z3zE184)) goto wend_252;
     bool z2zE103;
     {
       uint64_t z2zE102;
@@ -6401,20 +6438,20 @@ while_250: ;
     } else {  z3zE183 = UNIT;  }
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE185 = UNIT;
-    goto while_250;
+    goto while_251;
   }
-wend_251: ;
-  z6zE115 = UNIT;
-end_function_252: ;
-  return z6zE115;
-end_block_exception_253: ;
+wend_252: ;
+  z6zE116 = UNIT;
+end_function_253: ;
+  return z6zE116;
+end_block_exception_254: ;
 
   return UNIT;
 }
 
 bool zrunner_quiet_step(unit z3zE177)
 {
-  bool z6zE116;
+  bool z6zE117;
   uint64_t zrunner_local_origin;
   zrunner_local_origin = zPC;
   enum zrunner_slot zrunner_local_slot;
@@ -6439,7 +6476,7 @@ bool zrunner_quiet_step(unit z3zE177)
   unit z3zE179;
   {
     z3zE179 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_249;  }
+    if (have_exception) {  goto end_block_exception_250;  }
   }
   unit z3zE178;
   z3zE178 = runner_set_slot(zrunner_local_origin, zrunner_local_slot);
@@ -6453,17 +6490,17 @@ bool zrunner_quiet_step(unit z3zE177)
     }
     z2zE97 = zrunner_signed(z2zE96);
   }
-  z6zE116 = (z2zE97 == zrunner_local_old_value);
-end_function_248: ;
-  return z6zE116;
-end_block_exception_249: ;
+  z6zE117 = (z2zE97 == zrunner_local_old_value);
+end_function_249: ;
+  return z6zE117;
+end_block_exception_250: ;
 
   return false;
 }
 
 bool zrunner_try_round(uint64_t zrunner_local_round, uint64_t zrunner_local_last)
 {
-  bool z6zE117;
+  bool z6zE118;
   uint64_t zrunner_local_goal;
   zrunner_local_goal = ((zdriver_steps + zrunner_local_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   bool zrunner_local_is_quiet;
@@ -6472,7 +6509,7 @@ bool zrunner_try_round(uint64_t zrunner_local_round, uint64_t zrunner_local_last
   z3zE174 = runner_save_state(UNIT);
   bool z3zE171;
   unit z3zE172;
-while_244: ;
+while_245: ;
   {
     bool z3zE170;
     if (zrunner_local_is_quiet) {
@@ -6489,15 +6526,15 @@ while_244: ;
       z3zE170 = z3zE169;
     } else {  z3zE170 = false;  }
     z3zE171 = z3zE170;
-    if (!(z3zE171)) goto wend_245;
+    if (!(z3zE171)) goto wend_246;
     {
       zrunner_local_is_quiet = zrunner_quiet_step(UNIT);
-      if (have_exception) {  goto end_block_exception_247;  }
+      if (have_exception) {  goto end_block_exception_248;  }
     }
     z3zE172 = UNIT;
-    goto while_244;
+    goto while_245;
   }
-wend_245: ;
+wend_246: ;
   unit z3zE173;
   z3zE173 = UNIT;
   bool zrunner_local_is_unchanged;
@@ -6508,25 +6545,25 @@ wend_245: ;
     if (zrunner_local_is_quiet) {  z3zE175 = (zdriver_steps == zrunner_local_goal);  } else {  z3zE175 = false;  }
     z3zE176 = z3zE175;
   } else {  z3zE176 = false;  }
-  z6zE117 = z3zE176;
-end_function_246: ;
-  return z6zE117;
-end_block_exception_247: ;
+  z6zE118 = z3zE176;
+end_function_247: ;
+  return z6zE118;
+end_block_exception_248: ;
 
   return false;
 }
 
 unit zrunner_mark_round(uint64_t zrunner_local_round)
 {
-  unit z6zE118;
+  unit z6zE119;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_local_round;
   bool z3zE166;
   unit z3zE167;
-while_238: ;
+while_239: ;
   {
     z3zE166 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE166)) goto wend_239;
+    if (!(z3zE166)) goto wend_240;
     uint64_t zrunner_local_position;
     {
       uint64_t z2zE91;
@@ -6561,32 +6598,32 @@ while_238: ;
     bool z2zE90;
     {
       z2zE90 = zrunner_quiet_step(UNIT);
-      if (have_exception) {  goto end_block_exception_243;  }
+      if (have_exception) {  goto end_block_exception_244;  }
     }
     unit z3zE164;
     {
       zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE164 = UNIT;
-      goto finish_match_240;
+      goto finish_match_241;
     }
-  case_241: ;
+  case_242: ;
     sail_match_failure("runner_mark_round");
-  finish_match_240: ;
+  finish_match_241: ;
     z3zE167 = z3zE164;
-    goto while_238;
+    goto while_239;
   }
-wend_239: ;
-  z6zE118 = UNIT;
-end_function_242: ;
-  return z6zE118;
-end_block_exception_243: ;
+wend_240: ;
+  z6zE119 = UNIT;
+end_function_243: ;
+  return z6zE119;
+end_block_exception_244: ;
 
   return UNIT;
 }
 
 unit zrunner_try_loop(uint64_t zrunner_local_last)
 {
-  unit z6zE119;
+  unit z6zE120;
   uint64_t zrunner_local_entered;
   zrunner_local_entered = runner_visit_step(zPC);
   uint64_t zrunner_local_a_on_entry;
@@ -6600,13 +6637,13 @@ unit zrunner_try_loop(uint64_t zrunner_local_last)
   bool z2zE83;
   {
     z2zE83 = zrunner_try_round(zrunner_local_round, zrunner_local_last);
-    if (have_exception) {  goto end_block_exception_237;  }
+    if (have_exception) {  goto end_block_exception_238;  }
   }
   if (z2zE83) {
     unit z3zE161;
     {
       z3zE161 = zrunner_mark_round(zrunner_local_round);
-      if (have_exception) {  goto end_block_exception_237;  }
+      if (have_exception) {  goto end_block_exception_238;  }
     }
     zrunner_idle_round = zrunner_local_round;
     unit z3zE160;
@@ -6615,18 +6652,18 @@ unit zrunner_try_loop(uint64_t zrunner_local_last)
     unit z3zE159;
     z3zE159 = UNIT;
     zA = zrunner_local_a_on_entry;
-    z6zE119 = UNIT;
-  } else {  z6zE119 = UNIT;  }
-end_function_236: ;
-  return z6zE119;
-end_block_exception_237: ;
+    z6zE120 = UNIT;
+  } else {  z6zE120 = UNIT;  }
+end_function_237: ;
+  return z6zE120;
+end_block_exception_238: ;
 
   return UNIT;
 }
 
 unit zrunner_search(uint64_t zrunner_local_jumps, uint64_t zrunner_local_last_search, uint64_t zrunner_local_limit, uint64_t zrunner_local_last)
 {
-  unit z6zE120;
+  unit z6zE121;
   uint64_t zrunner_local_jumps_left;
   zrunner_local_jumps_left = zrunner_local_jumps;
   uint64_t zrunner_local_jumps_past_limit;
@@ -6643,7 +6680,7 @@ unit zrunner_search(uint64_t zrunner_local_jumps, uint64_t zrunner_local_last_se
   z3zE139 = runner_forget_visits(UNIT);
   bool z3zE157;
   unit z3zE158;
-while_232: ;
+while_233: ;
   {
     bool z3zE142;
     if (zrunner_local_going) {
@@ -6660,7 +6697,7 @@ while_232: ;
       z3zE142 = z3zE141;
     } else {  z3zE142 = false;  }
     z3zE157 = z3zE142;
-    if (!(z3zE157)) goto wend_233;
+    if (!(z3zE157)) goto wend_234;
     uint64_t zrunner_local_origin;
     zrunner_local_origin = zPC;
     bool z2zE66;
@@ -6715,7 +6752,7 @@ while_232: ;
       unit z3zE155;
       {
         z3zE155 = zrunner_try_loop(zrunner_local_last);
-        if (have_exception) {  goto end_block_exception_235;  }
+        if (have_exception) {  goto end_block_exception_236;  }
       }
       unit z3zE154;
       z3zE154 = runner_forget_visits(UNIT);
@@ -6736,7 +6773,7 @@ while_232: ;
         bool z2zE73;
         {
           z2zE73 = zrunner_quiet_step(UNIT);
-          if (have_exception) {  goto end_block_exception_235;  }
+          if (have_exception) {  goto end_block_exception_236;  }
         }
         z2zE74 = not(z2zE73);
       }
@@ -6788,20 +6825,20 @@ while_232: ;
       zrunner_local_going = z3zE156;
     } else {  zrunner_local_going = (zrunner_local_jumps_past_limit != zrunner_zzero);  }
     z3zE158 = UNIT;
-    goto while_232;
+    goto while_233;
   }
-wend_233: ;
-  z6zE120 = UNIT;
-end_function_234: ;
-  return z6zE120;
-end_block_exception_235: ;
+wend_234: ;
+  z6zE121 = UNIT;
+end_function_235: ;
+  return z6zE121;
+end_block_exception_236: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_run_case(bool zrunner_local_is_bounded)
 {
-  uint64_t z6zE121;
+  uint64_t z6zE122;
   uint64_t zrunner_local_limit;
   zrunner_local_limit = zrunner_max_steps;
   uint64_t zrunner_local_last;
@@ -6818,12 +6855,12 @@ uint64_t zrunner_run_case(bool zrunner_local_is_bounded)
   zrunner_local_going = true;
   bool z3zE128;
   unit z3zE129;
-while_228: ;
+while_229: ;
   {
     bool z3zE126;
     if (zrunner_local_going) {  z3zE126 = zrunner_can_step(UNIT);  } else {  z3zE126 = false;  }
     z3zE128 = z3zE126;
-    if (!(z3zE128)) goto wend_229;
+    if (!(z3zE128)) goto wend_230;
     uint64_t zrunner_local_pause;
     zrunner_local_pause = zrunner_min(zrunner_local_next_search, zrunner_local_last_search);
     bool zrunner_local_is_due;
@@ -6848,7 +6885,7 @@ while_228: ;
       unit z3zE132;
       {
         z3zE132 = zrunner_search(z2zE52, zrunner_local_last_search, zrunner_local_limit, zrunner_local_last);
-        if (have_exception) {  goto end_block_exception_231;  }
+        if (have_exception) {  goto end_block_exception_232;  }
       }
       unit z3zE131;
       if (zrunner_local_is_due) {
@@ -6867,12 +6904,12 @@ while_228: ;
       z3zE130 = UNIT;
       {
         z3zE129 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_231;  }
+        if (have_exception) {  goto end_block_exception_232;  }
       }
     }
-    goto while_228;
+    goto while_229;
   }
-wend_229: ;
+wend_230: ;
   unit z3zE134;
   z3zE134 = UNIT;
   bool z2zE56;
@@ -6891,14 +6928,14 @@ wend_229: ;
     zdriver_steps = zrunner_local_limit;
     unit z3zE138;
     z3zE138 = UNIT;
-    z6zE121 = zrunner_ending_Limit;
-  } else if (zdriver_illegal) {  z6zE121 = zrunner_ending_Illegal;  } else {
+    z6zE122 = zrunner_ending_Limit;
+  } else if (zdriver_illegal) {  z6zE122 = zrunner_ending_Illegal;  } else {
     bool z2zE57;
     z2zE57 = (zrunner_idle_round != zrunner_zzero);
-    if (z2zE57) {  z6zE121 = zrunner_ending_Halt;  } else {
+    if (z2zE57) {  z6zE122 = zrunner_ending_Halt;  } else {
       bool z2zE58;
       z2zE58 = zrunner_can_step(UNIT);
-      if (z2zE58) {  z6zE121 = zrunner_ending_Limit;  } else {
+      if (z2zE58) {  z6zE122 = zrunner_ending_Limit;  } else {
         bool z2zE62;
         {
           bool z2zE61;
@@ -6913,18 +6950,18 @@ wend_229: ;
           } else {  z3zE137 = false;  }
           z2zE62 = z3zE137;
         }
-        if (z2zE62) {  z6zE121 = zrunner_ending_Outside;  } else {  z6zE121 = zrunner_ending_Halt;  }
+        if (z2zE62) {  z6zE122 = zrunner_ending_Outside;  } else {  z6zE122 = zrunner_ending_Halt;  }
       }
     }
   }
-end_function_230: ;
-  return z6zE121;
-end_block_exception_231: ;
+end_function_231: ;
+  return z6zE122;
+end_block_exception_232: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-void zrunner_next_text(sail_string *z6zE122, unit z3zE124)
+void zrunner_next_text(sail_string *z6zE123, unit z3zE124)
 {
   sail_string zrunner_local_text;
   CREATE(sail_string)(&zrunner_local_text);
@@ -6934,13 +6971,13 @@ void zrunner_next_text(sail_string *z6zE122, unit z3zE124)
   zrunner_position = ((zrunner_position + zrunner_local_sizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE125;
   z3zE125 = UNIT;
-  COPY(sail_string)((*(&z6zE122)), zrunner_local_text);
+  COPY(sail_string)((*(&z6zE123)), zrunner_local_text);
   KILL(sail_string)(&zrunner_local_text);
-end_function_226: ;
-  goto end_function_664;
-end_block_exception_227: ;
-  goto end_function_664;
-end_function_664: ;
+end_function_227: ;
+  goto end_function_667;
+end_block_exception_228: ;
+  goto end_function_667;
+end_function_667: ;
 }
 
 lbits zghz318;
@@ -6951,7 +6988,7 @@ void startup_zrunner_check(void)
 
 unit zrunner_check(unit z3zE117)
 {
-  unit z6zE123;
+  unit z6zE124;
   uint64_t zrunner_local_at;
   {
     uint64_t z2zE49;
@@ -6976,7 +7013,7 @@ unit zrunner_check(unit z3zE117)
   zrunner_local_expected = zrunner_next(UNIT);
   bool z3zE120;
   unit z3zE121;
-while_222: ;
+while_223: ;
   {
     bool z2zE41;
     z2zE41 = (zrunner_local_at != zrunner_local_last);
@@ -6987,7 +7024,7 @@ while_222: ;
       z3zE118 = zrunner_compare(z2zE40, zrunner_local_op, zrunner_local_expected);
     } else {  z3zE118 = false;  }
     z3zE120 = z3zE118;
-    if (!(z3zE120)) goto wend_223;
+    if (!(z3zE120)) goto wend_224;
     zrunner_local_at = zrunner_after(zrunner_local_at);
     unit z3zE119;
     z3zE119 = UNIT;
@@ -6995,9 +7032,9 @@ while_222: ;
     z2zE42 = zrunner_ram(zrunner_local_at);
     zrunner_local_found = zrunner_signed(z2zE42);
     z3zE121 = UNIT;
-    goto while_222;
+    goto while_223;
   }
-wend_223: ;
+wend_224: ;
   unit z3zE123;
   z3zE123 = UNIT;
   bool z2zE43;
@@ -7021,11 +7058,11 @@ wend_223: ;
   sail_string z2zE47;
   CREATE(sail_string)(&z2zE47);
   zrunner_next_text(&z2zE47, UNIT);
-  z6zE123 = zdriver_check(z2zE45, z2zE46, z2zE47);
+  z6zE124 = zdriver_check(z2zE45, z2zE46, z2zE47);
   KILL(sail_string)(&z2zE47);
-end_function_224: ;
-  return z6zE123;
-end_block_exception_225: ;
+end_function_225: ;
+  return z6zE124;
+end_block_exception_226: ;
 
   return UNIT;
 }
@@ -7038,7 +7075,7 @@ void finish_zrunner_check(void)
 
 unit zrunner_start_program(unit z3zE111)
 {
-  unit z6zE124;
+  unit z6zE125;
   uint64_t z2zE38;
   z2zE38 = zrunner_next(UNIT);
   unit z3zE112;
@@ -7047,33 +7084,33 @@ unit zrunner_start_program(unit z3zE111)
   zrunner_local_halts = zrunner_next(UNIT);
   bool z3zE114;
   unit z3zE115;
-while_218: ;
+while_219: ;
   {
     z3zE114 = (zrunner_local_halts != zrunner_zzero);
-    if (!(z3zE114)) goto wend_219;
+    if (!(z3zE114)) goto wend_220;
     uint64_t z2zE39;
     z2zE39 = zrunner_next_address(UNIT);
     unit z3zE113;
     z3zE113 = runner_set_slot(z2zE39, zRunner_Halt);
     zrunner_local_halts = ((zrunner_local_halts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE115 = UNIT;
-    goto while_218;
+    goto while_219;
   }
-wend_219: ;
+wend_220: ;
   unit z3zE116;
   z3zE116 = UNIT;
   zrunner_max_steps = zrunner_next(UNIT);
-  z6zE124 = UNIT;
-end_function_220: ;
-  return z6zE124;
-end_block_exception_221: ;
+  z6zE125 = UNIT;
+end_function_221: ;
+  return z6zE125;
+end_block_exception_222: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_set_inputs(uint64_t zrunner_local_first)
 {
-  uint64_t z6zE125;
+  uint64_t z6zE126;
   uint64_t zrunner_local_beyond;
   {
     uint64_t z2zE37;
@@ -7084,32 +7121,32 @@ uint64_t zrunner_set_inputs(uint64_t zrunner_local_first)
   zrunner_local_value = zrunner_local_first;
   bool z3zE108;
   unit z3zE109;
-while_214: ;
+while_215: ;
   {
     z3zE108 = (zrunner_local_value != zrunner_local_beyond);
-    if (!(z3zE108)) goto wend_215;
+    if (!(z3zE108)) goto wend_216;
     uint64_t z2zE36;
     z2zE36 = runner_cell(zrunner_local_value);
     unit z3zE107;
     z3zE107 = zrunner_set_variable(z2zE36);
     zrunner_local_value = ((zrunner_local_value + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE109 = UNIT;
-    goto while_214;
+    goto while_215;
   }
-wend_215: ;
+wend_216: ;
   unit z3zE110;
   z3zE110 = UNIT;
-  z6zE125 = zrunner_local_beyond;
-end_function_216: ;
-  return z6zE125;
-end_block_exception_217: ;
+  z6zE126 = zrunner_local_beyond;
+end_function_217: ;
+  return z6zE126;
+end_block_exception_218: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_run_looking(unit z3zE94)
 {
-  unit z6zE126;
+  unit z6zE127;
   uint64_t zrunner_local_max_steps;
   zrunner_local_max_steps = zrunner_max_steps;
   unit z3zE104;
@@ -7122,11 +7159,11 @@ unit zrunner_run_looking(unit z3zE94)
   unit z3zE102;
   {
     z3zE102 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_213;  }
+    if (have_exception) {  goto end_block_exception_214;  }
   }
   bool z3zE99;
   unit z3zE100;
-while_210: ;
+while_211: ;
   {
     bool z2zE30;
     z2zE30 = not(zdriver_illegal);
@@ -7139,7 +7176,7 @@ while_210: ;
       z3zE96 = z3zE95;
     } else {  z3zE96 = false;  }
     z3zE99 = z3zE96;
-    if (!(z3zE99)) goto wend_211;
+    if (!(z3zE99)) goto wend_212;
     uint64_t zrunner_local_origin;
     zrunner_local_origin = zPC;
     uint64_t zrunner_local_old_a;
@@ -7150,16 +7187,16 @@ while_210: ;
     unit z3zE97;
     {
       z3zE97 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_213;  }
+      if (have_exception) {  goto end_block_exception_214;  }
     }
     bool z2zE31;
     z2zE31 = not(zdriver_illegal);
     if (z2zE31) {  z3zE100 = zrunner_observe(zdriver_steps, zrunner_local_origin, zrunner_local_old_a);  } else {
       z3zE100 = UNIT;
     }
-    goto while_210;
+    goto while_211;
   }
-wend_211: ;
+wend_212: ;
   unit z3zE101;
   z3zE101 = UNIT;
   bool z2zE34;
@@ -7179,18 +7216,18 @@ wend_211: ;
     z3zE106 = zrunner_count(zPC, false);
     uint64_t z2zE35;
     z2zE35 = zrunner_after(zPC);
-    z6zE126 = zrunner_count(z2zE35, true);
-  } else {  z6zE126 = UNIT;  }
-end_function_212: ;
-  return z6zE126;
-end_block_exception_213: ;
+    z6zE127 = zrunner_count(z2zE35, true);
+  } else {  z6zE127 = UNIT;  }
+end_function_213: ;
+  return z6zE127;
+end_block_exception_214: ;
 
   return UNIT;
 }
 
 unit zrunner_end_trace(unit z3zE91)
 {
-  unit z6zE127;
+  unit z6zE128;
   bool z2zE27;
   z2zE27 = zrunner_is_looking(UNIT);
   unit z3zE92;
@@ -7199,17 +7236,17 @@ unit zrunner_end_trace(unit z3zE91)
     z3zE93 = zrunner_end_look(UNIT);
     z3zE92 = runner_emit(zrunner_zzero);
   } else {  z3zE92 = UNIT;  }
-  z6zE127 = runner_flush(UNIT);
-end_function_208: ;
-  return z6zE127;
-end_block_exception_209: ;
+  z6zE128 = runner_flush(UNIT);
+end_function_209: ;
+  return z6zE128;
+end_block_exception_210: ;
 
   return UNIT;
 }
 
 unit zrunner_program(unit z3zE78)
 {
-  unit z6zE128;
+  unit z6zE129;
   uint64_t zrunner_local_inputs;
   zrunner_local_inputs = zrunner_next(UNIT);
   unit z3zE79;
@@ -7227,7 +7264,7 @@ unit zrunner_program(unit z3zE78)
       unit z3zE84;
       {
         z3zE84 = zrunner_live_ticks(z2zE21, false);
-        if (have_exception) {  goto end_block_exception_207;  }
+        if (have_exception) {  goto end_block_exception_208;  }
       }
       z3zE83 = zrunner_live_end(UNIT);
     } else {  z3zE83 = UNIT;  }
@@ -7237,12 +7274,12 @@ unit zrunner_program(unit z3zE78)
     if (z2zE22) {
       {
         z3zE82 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_207;  }
+        if (have_exception) {  goto end_block_exception_208;  }
       }
     } else {
       {
         z3zE82 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_207;  }
+        if (have_exception) {  goto end_block_exception_208;  }
       }
     }
     unit z3zE81;
@@ -7280,84 +7317,84 @@ unit zrunner_program(unit z3zE78)
       zrunner_local_assertions = zrunner_next(UNIT);
       bool z3zE88;
       unit z3zE89;
-    while_204: ;
+    while_205: ;
       {
         z3zE88 = (zrunner_local_assertions != zrunner_zzero);
-        if (!(z3zE88)) goto wend_205;
+        if (!(z3zE88)) goto wend_206;
         unit z3zE87;
         z3zE87 = zrunner_check(UNIT);
         zrunner_local_assertions = ((zrunner_local_assertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z3zE89 = UNIT;
-        goto while_204;
+        goto while_205;
       }
-    wend_205: ;
+    wend_206: ;
       z3zE86 = UNIT;
     } else {  z3zE86 = UNIT;  }
     z3zE80 = zdriver_end_record(zrunner_local_success);
     KILL(sail_string)(&zrunner_local_success);
-    goto finish_match_202;
+    goto finish_match_203;
   }
-case_203: ;
+case_204: ;
   sail_match_failure("runner_program");
-finish_match_202: ;
-  z6zE128 = z3zE80;
-end_function_206: ;
-  return z6zE128;
-end_block_exception_207: ;
+finish_match_203: ;
+  z6zE129 = z3zE80;
+end_function_207: ;
+  return z6zE129;
+end_block_exception_208: ;
 
   return UNIT;
 }
 
 bool zrunner_is_set(uint64_t zrunner_local_field)
 {
-  bool z6zE129;
+  bool z6zE130;
   uint64_t z2zE18;
   z2zE18 = runner_cell(zrunner_local_field);
-  z6zE129 = (z2zE18 != zrunner_zzero);
-end_function_200: ;
-  return z6zE129;
-end_block_exception_201: ;
+  z6zE130 = (z2zE18 != zrunner_zzero);
+end_function_201: ;
+  return z6zE130;
+end_block_exception_202: ;
 
   return false;
 }
 
 unit zrunner_count_down(uint64_t zrunner_local_field)
 {
-  unit z6zE130;
+  unit z6zE131;
   uint64_t z2zE17;
   {
     uint64_t z2zE16;
     z2zE16 = runner_cell(zrunner_local_field);
     z2zE17 = ((z2zE16 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE130 = runner_put(zrunner_local_field, z2zE17);
-end_function_198: ;
-  return z6zE130;
-end_block_exception_199: ;
+  z6zE131 = runner_put(zrunner_local_field, z2zE17);
+end_function_199: ;
+  return z6zE131;
+end_block_exception_200: ;
 
   return UNIT;
 }
 
 unit zrunner_next_input(uint64_t zrunner_local_values)
 {
-  unit z6zE131;
+  unit z6zE132;
   unit z3zE77;
   z3zE77 = runner_put(zrunner_cases_values, zrunner_local_values);
   unit z3zE76;
   z3zE76 = runner_put(zrunner_cases_is_repeat, zrunner_zzero);
   unit z3zE75;
   z3zE75 = runner_put(zrunner_cases_observed_steps, zrunner_zzero);
-  z6zE131 = zrunner_count_down(zrunner_cases_runs);
-end_function_196: ;
-  return z6zE131;
-end_block_exception_197: ;
+  z6zE132 = zrunner_count_down(zrunner_cases_runs);
+end_function_197: ;
+  return z6zE132;
+end_block_exception_198: ;
 
   return UNIT;
 }
 
 unit zrunner_run_input(uint64_t zrunner_local_next_values)
 {
-  unit z6zE132;
+  unit z6zE133;
   bool z2zE9;
   {
     bool z2zE8;
@@ -7378,13 +7415,13 @@ unit zrunner_run_input(uint64_t zrunner_local_next_values)
     z2zE15 = zrunner_is_set(zrunner_cases_is_bounded);
     {
       zrunner_local_ending = zrunner_run_case(z2zE15);
-      if (have_exception) {  goto end_block_exception_195;  }
+      if (have_exception) {  goto end_block_exception_196;  }
     }
   }
   if (zrunner_has_new_marks) {
     unit z3zE74;
     z3zE74 = runner_put(zrunner_cases_has_marks, zrunner_one);
-    z6zE132 = runner_put(zrunner_cases_is_repeat, zrunner_one);
+    z6zE133 = runner_put(zrunner_cases_is_repeat, zrunner_one);
   } else {
     bool z2zE11;
     z2zE11 = (zrunner_local_ending == zrunner_ending_Limit);
@@ -7399,7 +7436,7 @@ unit zrunner_run_input(uint64_t zrunner_local_next_values)
         z2zE13 = ((zdriver_steps + zrunner_idle_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z2zE14 = ((z2zE13 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE132 = runner_put(zrunner_cases_observed_steps, z2zE14);
+      z6zE133 = runner_put(zrunner_cases_observed_steps, z2zE14);
     } else {
       unit z3zE73;
       z3zE73 = runner_emit(zrunner_local_ending);
@@ -7407,22 +7444,22 @@ unit zrunner_run_input(uint64_t zrunner_local_next_values)
       z3zE72 = runner_emit(zdriver_steps);
       unit z3zE71;
       z3zE71 = zrunner_emit_variables(UNIT);
-      z6zE132 = zrunner_next_input(zrunner_local_next_values);
+      z6zE133 = zrunner_next_input(zrunner_local_next_values);
     }
   }
-end_function_194: ;
-  return z6zE132;
-end_block_exception_195: ;
+end_function_195: ;
+  return z6zE133;
+end_block_exception_196: ;
 
   return UNIT;
 }
 
 unit zrunner_cases(unit z3zE54)
 {
-  unit z6zE133;
+  unit z6zE134;
   bool z3zE57;
   unit z3zE58;
-while_190: ;
+while_191: ;
   {
     bool z2zE3;
     z2zE3 = zrunner_is_set(zrunner_cases_runs);
@@ -7435,7 +7472,7 @@ while_190: ;
       z3zE56 = z3zE55;
     } else {  z3zE56 = false;  }
     z3zE57 = z3zE56;
-    if (!(z3zE57)) goto wend_191;
+    if (!(z3zE57)) goto wend_192;
     bool z2zE4;
     z2zE4 = runner_begin_run(UNIT);
     if (z2zE4) {
@@ -7462,37 +7499,37 @@ while_190: ;
         unit z3zE62;
         {
           z3zE62 = zrunner_run_looking(UNIT);
-          if (have_exception) {  goto end_block_exception_193;  }
+          if (have_exception) {  goto end_block_exception_194;  }
         }
         z3zE61 = zrunner_next_input(zrunner_local_next_values);
       } else {
         {
           z3zE61 = zrunner_run_input(zrunner_local_next_values);
-          if (have_exception) {  goto end_block_exception_193;  }
+          if (have_exception) {  goto end_block_exception_194;  }
         }
       }
       z3zE58 = runner_end_run(UNIT);
     } else {  z3zE58 = UNIT;  }
-    goto while_190;
+    goto while_191;
   }
-wend_191: ;
+wend_192: ;
   unit z3zE66;
   z3zE66 = UNIT;
   unit z3zE65;
   z3zE65 = zrunner_end_trace(UNIT);
   unit z3zE64;
   z3zE64 = zdriver_begin_record("stop done");
-  z6zE133 = zdriver_end_record("RUN COMPLETE");
-end_function_192: ;
-  return z6zE133;
-end_block_exception_193: ;
+  z6zE134 = zdriver_end_record("RUN COMPLETE");
+end_function_193: ;
+  return z6zE134;
+end_block_exception_194: ;
 
   return UNIT;
 }
 
 unit zmain(unit z3zE47)
 {
-  unit z6zE134;
+  unit z6zE135;
   enum zrunner_job zrunner_local_job;
   {
     uint64_t z2zE1;
@@ -7505,43 +7542,43 @@ unit zmain(unit z3zE47)
   {
     unit z3zE49;
     {
-      if ((zrunner_job_Program != zrunner_local_job)) goto case_187;
+      if ((zrunner_job_Program != zrunner_local_job)) goto case_188;
       {
         z3zE49 = zrunner_program(UNIT);
-        if (have_exception) {  goto end_block_exception_189;  }
+        if (have_exception) {  goto end_block_exception_190;  }
       }
-      goto finish_match_184;
+      goto finish_match_185;
     }
-  case_187: ;
+  case_188: ;
     {
-      if ((zrunner_job_Script != zrunner_local_job)) goto case_186;
+      if ((zrunner_job_Script != zrunner_local_job)) goto case_187;
       {
         z3zE49 = zrunner_script(UNIT);
-        if (have_exception) {  goto end_block_exception_189;  }
+        if (have_exception) {  goto end_block_exception_190;  }
       }
-      goto finish_match_184;
+      goto finish_match_185;
     }
-  case_186: ;
+  case_187: ;
     {
       /* complete */
       {
         z3zE49 = zrunner_cases(UNIT);
-        if (have_exception) {  goto end_block_exception_189;  }
+        if (have_exception) {  goto end_block_exception_190;  }
       }
-      goto finish_match_184;
+      goto finish_match_185;
     }
-  case_185: ;
-  finish_match_184: ;
+  case_186: ;
+  finish_match_185: ;
     z3zE48 = z3zE49;
-    goto finish_match_182;
+    goto finish_match_183;
   }
-case_183: ;
+case_184: ;
   sail_match_failure("main");
-finish_match_182: ;
-  z6zE134 = z3zE48;
-end_function_188: ;
-  return z6zE134;
-end_block_exception_189: ;
+finish_match_183: ;
+  z6zE135 = z3zE48;
+end_function_189: ;
+  return z6zE135;
+end_block_exception_190: ;
 
   return UNIT;
 }
@@ -7557,7 +7594,7 @@ void startup_zinitializze_registers(void)
 
 unit zinitializze_registers(unit z3zE46)
 {
-  unit z6zE135;
+  unit z6zE136;
   {
     RECREATE(sail_int)(&zghz319);
     CONVERT_OF(sail_int, mach_int)(&zghz319, INT64_C(16));
@@ -7565,10 +7602,10 @@ unit zinitializze_registers(unit z3zE46)
     UNDEFINED(lbits)(&zghz320, zghz319);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz320, true);
   }
-  z6zE135 = UNIT;
-end_function_180: ;
-  return z6zE135;
-end_block_exception_181: ;
+  z6zE136 = UNIT;
+end_function_181: ;
+  return z6zE136;
+end_block_exception_182: ;
 
   return UNIT;
 }
@@ -7650,19 +7687,19 @@ void model_init(void)
   create_letbind_44();
   CREATE(zz5vecz8z5bv16z9)(&zROM);
   {
-    sail_int z3zE633;
-    CREATE(sail_int)(&z3zE633);
-    CONVERT_OF(sail_int, mach_int)(&z3zE633, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zROM, z3zE633, zzzero_word);
-    KILL(sail_int)(&z3zE633);
+    sail_int z3zE639;
+    CREATE(sail_int)(&z3zE639);
+    CONVERT_OF(sail_int, mach_int)(&z3zE639, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zROM, z3zE639, zzzero_word);
+    KILL(sail_int)(&z3zE639);
   }
   CREATE(zz5vecz8z5bv16z9)(&zRAM);
   {
-    sail_int z3zE634;
-    CREATE(sail_int)(&z3zE634);
-    CONVERT_OF(sail_int, mach_int)(&z3zE634, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE634, zzzero_word);
-    KILL(sail_int)(&z3zE634);
+    sail_int z3zE640;
+    CREATE(sail_int)(&z3zE640);
+    CONVERT_OF(sail_int, mach_int)(&z3zE640, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE640, zzzero_word);
+    KILL(sail_int)(&z3zE640);
   }
   zA = zzzero_word;
   zD = zzzero_word;

@@ -319,7 +319,7 @@ enum zrunner_variable { zrunner_variable_A, zrunner_variable_D, zrunner_variable
 enum zrunner_slot { zRunner_Empty, zRunner_Code, zRunner_Split, zRunner_Halt, zRunner_Idle };
 
 // enum runner_request
-enum zrunner_request { zrunner_request_Run, zrunner_request_Read, zrunner_request_Key, zrunner_request_Keep, zrunner_request_Leave };
+enum zrunner_request { zrunner_request_Run, zrunner_request_Read, zrunner_request_Set, zrunner_request_Keep, zrunner_request_Leave };
 
 // struct runner_progress
 struct zrunner_progress {
@@ -797,6 +797,8 @@ bool zrunner_stops_at_hits(unit);
 
 unit zrunner_mark_breakpoints(unit);
 
+uint64_t zrunner_live_ending(unit);
+
 unit zrunner_serve(bool);
 
 bool zrunner_is_at_breakpoint(unit);
@@ -874,6 +876,9 @@ extern uint64_t zrunner_image;
 
 // register zdriver_steps
 extern uint64_t zdriver_steps;
+
+// register zdriver_illegal
+extern bool zdriver_illegal;
 
 // register zdriver_illegal_word
 extern uint64_t zdriver_illegal_word;
@@ -1756,6 +1761,9 @@ uint64_t zrunner_image;
 // register zdriver_steps
 uint64_t zdriver_steps;
 
+// register zdriver_illegal
+bool zdriver_illegal;
+
 // register zdriver_illegal_word
 uint64_t zdriver_illegal_word;
 
@@ -1848,16 +1856,16 @@ void finish_zvm_store(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE4;
-  int64_t z2zE490;
+  int64_t z2zE493;
   {
-    uint64_t z2zE489;
-    z2zE489 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-    z2zE490 = vm_index(z2zE489);
+    uint64_t z2zE492;
+    z2zE492 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    z2zE493 = vm_index(z2zE492);
   }
-  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE490);
-end_function_614: ;
+  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE493);
+end_function_617: ;
   return z6zE4;
-end_block_exception_615: ;
+end_block_exception_618: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1865,89 +1873,89 @@ end_block_exception_615: ;
 unit zwrite_ram(uint64_t zat, uint64_t zvalue)
 {
   unit z6zE5;
-  uint64_t z2zE488;
-  z2zE488 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-  z6zE5 = vm_store(z2zE488, zvalue);
-end_function_612: ;
+  uint64_t z2zE491;
+  z2zE491 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+  z6zE5 = vm_store(z2zE491, zvalue);
+end_function_615: ;
   return z6zE5;
-end_block_exception_613: ;
+end_block_exception_616: ;
 
   return UNIT;
 }
 
-uint64_t zSP(unit z3zE551)
+uint64_t zSP(unit z3zE557)
 {
   uint64_t z6zE6;
   z6zE6 = UINT64_C(0x0000);
-end_function_610: ;
+end_function_613: ;
   return z6zE6;
-end_block_exception_611: ;
+end_block_exception_614: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zLCL(unit z3zE550)
+uint64_t zLCL(unit z3zE556)
 {
   uint64_t z6zE7;
   z6zE7 = UINT64_C(0x0001);
-end_function_608: ;
+end_function_611: ;
   return z6zE7;
-end_block_exception_609: ;
+end_block_exception_612: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zARG(unit z3zE549)
+uint64_t zARG(unit z3zE555)
 {
   uint64_t z6zE8;
   z6zE8 = UINT64_C(0x0002);
-end_function_606: ;
+end_function_609: ;
   return z6zE8;
-end_block_exception_607: ;
+end_block_exception_610: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zTHIS(unit z3zE548)
+uint64_t zTHIS(unit z3zE554)
 {
   uint64_t z6zE9;
   z6zE9 = UINT64_C(0x0003);
-end_function_604: ;
+end_function_607: ;
   return z6zE9;
-end_block_exception_605: ;
+end_block_exception_608: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zTHAT(unit z3zE547)
+uint64_t zTHAT(unit z3zE553)
 {
   uint64_t z6zE10;
   z6zE10 = UINT64_C(0x0004);
-end_function_602: ;
+end_function_605: ;
   return z6zE10;
-end_block_exception_603: ;
+end_block_exception_606: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zR13(unit z3zE546)
+uint64_t zR13(unit z3zE552)
 {
   uint64_t z6zE11;
   z6zE11 = UINT64_C(0x000D);
-end_function_600: ;
+end_function_603: ;
   return z6zE11;
-end_block_exception_601: ;
+end_block_exception_604: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zR14(unit z3zE545)
+uint64_t zR14(unit z3zE551)
 {
   uint64_t z6zE12;
   z6zE12 = UINT64_C(0x000E);
-end_function_598: ;
+end_function_601: ;
   return z6zE12;
-end_block_exception_599: ;
+end_block_exception_602: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1968,11 +1976,11 @@ struct zextent zextent_of(uint64_t zlowest, uint64_t zhighest)
   zghz38.zhighest = zhighest;
   zghz38.zlowest = zlowest;
   zghz37 = zghz38;
-end_function_596: ;
+end_function_599: ;
   return zghz37;
-end_block_exception_597: ;
-  struct zextent z6zE122 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
-  return z6zE122;
+end_block_exception_600: ;
+  struct zextent z6zE123 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
+  return z6zE123;
 }
 
 
@@ -1984,34 +1992,34 @@ void finish_zextent_of(void)
 bool zis_within(uint64_t zat, struct zextent zrange)
 {
   bool z6zE14;
-  bool z2zE487;
+  bool z2zE490;
   {
-    int64_t z2zE482;
-    {
-      uint64_t z2zE481;
-      z2zE481 = zrange.zlowest;
-      z2zE482 = vm_signed(z2zE481);
-    }
-    int64_t z2zE483;
-    z2zE483 = vm_signed(zat);
-    z2zE487 = (z2zE482 <= z2zE483);
-  }
-  bool z3zE543;
-  if (z2zE487) {
     int64_t z2zE485;
-    z2zE485 = vm_signed(zat);
-    int64_t z2zE486;
     {
       uint64_t z2zE484;
-      z2zE484 = zrange.zhighest;
-      z2zE486 = vm_signed(z2zE484);
+      z2zE484 = zrange.zlowest;
+      z2zE485 = vm_signed(z2zE484);
     }
-    z3zE543 = (z2zE485 <= z2zE486);
-  } else {  z3zE543 = false;  }
-  z6zE14 = z3zE543;
-end_function_594: ;
+    int64_t z2zE486;
+    z2zE486 = vm_signed(zat);
+    z2zE490 = (z2zE485 <= z2zE486);
+  }
+  bool z3zE549;
+  if (z2zE490) {
+    int64_t z2zE488;
+    z2zE488 = vm_signed(zat);
+    int64_t z2zE489;
+    {
+      uint64_t z2zE487;
+      z2zE487 = zrange.zhighest;
+      z2zE489 = vm_signed(z2zE487);
+    }
+    z3zE549 = (z2zE488 <= z2zE489);
+  } else {  z3zE549 = false;  }
+  z6zE14 = z3zE549;
+end_function_597: ;
   return z6zE14;
-end_block_exception_595: ;
+end_block_exception_598: ;
 
   return false;
 }
@@ -2019,18 +2027,18 @@ end_block_exception_595: ;
 uint64_t zat_least(uint64_t zbound, uint64_t zvalue)
 {
   uint64_t z6zE15;
-  bool z2zE480;
+  bool z2zE483;
   {
-    int64_t z2zE478;
-    z2zE478 = vm_signed(zvalue);
-    int64_t z2zE479;
-    z2zE479 = vm_signed(zbound);
-    z2zE480 = (z2zE478 < z2zE479);
+    int64_t z2zE481;
+    z2zE481 = vm_signed(zvalue);
+    int64_t z2zE482;
+    z2zE482 = vm_signed(zbound);
+    z2zE483 = (z2zE481 < z2zE482);
   }
-  if (z2zE480) {  z6zE15 = zbound;  } else {  z6zE15 = zvalue;  }
-end_function_592: ;
+  if (z2zE483) {  z6zE15 = zbound;  } else {  z6zE15 = zvalue;  }
+end_function_595: ;
   return z6zE15;
-end_block_exception_593: ;
+end_block_exception_596: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2041,15 +2049,15 @@ void startup_ztemp_cells(void)
 {
 }
 
-struct zextent ztemp_cells(unit z3zE542)
+struct zextent ztemp_cells(unit z3zE548)
 {
   struct zextent zghz39;
   zghz39 = zextent_of(UINT64_C(0x0005), UINT64_C(0x000C));
-end_function_590: ;
+end_function_593: ;
   return zghz39;
-end_block_exception_591: ;
-  struct zextent z6zE123 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
-  return z6zE123;
+end_block_exception_594: ;
+  struct zextent z6zE124 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
+  return z6zE124;
 }
 
 
@@ -2064,15 +2072,15 @@ void startup_zstatic_cells(void)
 {
 }
 
-struct zextent zstatic_cells(unit z3zE541)
+struct zextent zstatic_cells(unit z3zE547)
 {
   struct zextent zghz310;
   zghz310 = zextent_of(UINT64_C(0x0010), UINT64_C(0x00FE));
-end_function_588: ;
+end_function_591: ;
   return zghz310;
-end_block_exception_589: ;
-  struct zextent z6zE124 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
-  return z6zE124;
+end_block_exception_592: ;
+  struct zextent z6zE125 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
+  return z6zE125;
 }
 
 
@@ -2087,15 +2095,15 @@ void startup_zstack_cells(void)
 {
 }
 
-struct zextent zstack_cells(unit z3zE540)
+struct zextent zstack_cells(unit z3zE546)
 {
   struct zextent zghz311;
   zghz311 = zextent_of(UINT64_C(0x0100), UINT64_C(0x07FF));
-end_function_586: ;
+end_function_589: ;
   return zghz311;
-end_block_exception_587: ;
-  struct zextent z6zE125 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
-  return z6zE125;
+end_block_exception_590: ;
+  struct zextent z6zE126 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
+  return z6zE126;
 }
 
 
@@ -2110,15 +2118,15 @@ void startup_zheap_cells(void)
 {
 }
 
-struct zextent zheap_cells(unit z3zE539)
+struct zextent zheap_cells(unit z3zE545)
 {
   struct zextent zghz312;
   zghz312 = zextent_of(UINT64_C(0x0800), UINT64_C(0x3FFF));
-end_function_584: ;
+end_function_587: ;
   return zghz312;
-end_block_exception_585: ;
-  struct zextent z6zE126 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
-  return z6zE126;
+end_block_exception_588: ;
+  struct zextent z6zE127 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
+  return z6zE127;
 }
 
 
@@ -2133,15 +2141,15 @@ void startup_zall_cells(void)
 {
 }
 
-struct zextent zall_cells(unit z3zE538)
+struct zextent zall_cells(unit z3zE544)
 {
   struct zextent zghz313;
   zghz313 = zextent_of(UINT64_C(0x0000), UINT64_C(0x6000));
-end_function_582: ;
+end_function_585: ;
   return zghz313;
-end_block_exception_583: ;
-  struct zextent z6zE127 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
-  return z6zE127;
+end_block_exception_586: ;
+  struct zextent z6zE128 = { .zhighest = UINT64_C(0xdeadc0de), .zlowest = UINT64_C(0xdeadc0de) };
+  return z6zE128;
 }
 
 
@@ -2153,87 +2161,87 @@ void finish_zall_cells(void)
 enum zsegment zdecode_segment(uint64_t zcode)
 {
   enum zsegment z6zE21;
-  enum zsegment z3zE529;
+  enum zsegment z3zE535;
   {
     uint64_t zp0z3;
     zp0z3 = zcode;
-    bool z3zE537;
-    z3zE537 = (zp0z3 == UINT64_C(0x0000));
-    if (!(z3zE537)) {  goto case_579;  }
-    z3zE529 = zConstant;
-    goto finish_match_571;
+    bool z3zE543;
+    z3zE543 = (zp0z3 == UINT64_C(0x0000));
+    if (!(z3zE543)) {  goto case_582;  }
+    z3zE535 = zConstant;
+    goto finish_match_574;
   }
-case_579: ;
+case_582: ;
   {
     uint64_t zuz357;
     zuz357 = zcode;
-    bool z3zE536;
-    z3zE536 = (zuz357 == UINT64_C(0x0001));
-    if (!(z3zE536)) {  goto case_578;  }
-    z3zE529 = zLocal;
-    goto finish_match_571;
+    bool z3zE542;
+    z3zE542 = (zuz357 == UINT64_C(0x0001));
+    if (!(z3zE542)) {  goto case_581;  }
+    z3zE535 = zLocal;
+    goto finish_match_574;
   }
-case_578: ;
+case_581: ;
   {
     uint64_t zuz358;
     zuz358 = zcode;
-    bool z3zE535;
-    z3zE535 = (zuz358 == UINT64_C(0x0002));
-    if (!(z3zE535)) {  goto case_577;  }
-    z3zE529 = zArgument;
-    goto finish_match_571;
+    bool z3zE541;
+    z3zE541 = (zuz358 == UINT64_C(0x0002));
+    if (!(z3zE541)) {  goto case_580;  }
+    z3zE535 = zArgument;
+    goto finish_match_574;
   }
-case_577: ;
+case_580: ;
   {
     uint64_t zuz359;
     zuz359 = zcode;
-    bool z3zE534;
-    z3zE534 = (zuz359 == UINT64_C(0x0003));
-    if (!(z3zE534)) {  goto case_576;  }
-    z3zE529 = zThis;
-    goto finish_match_571;
+    bool z3zE540;
+    z3zE540 = (zuz359 == UINT64_C(0x0003));
+    if (!(z3zE540)) {  goto case_579;  }
+    z3zE535 = zThis;
+    goto finish_match_574;
   }
-case_576: ;
+case_579: ;
   {
     uint64_t zuz360;
     zuz360 = zcode;
-    bool z3zE533;
-    z3zE533 = (zuz360 == UINT64_C(0x0004));
-    if (!(z3zE533)) {  goto case_575;  }
-    z3zE529 = zThat;
-    goto finish_match_571;
+    bool z3zE539;
+    z3zE539 = (zuz360 == UINT64_C(0x0004));
+    if (!(z3zE539)) {  goto case_578;  }
+    z3zE535 = zThat;
+    goto finish_match_574;
   }
-case_575: ;
+case_578: ;
   {
     uint64_t zuz361;
     zuz361 = zcode;
-    bool z3zE532;
-    z3zE532 = (zuz361 == UINT64_C(0x0005));
-    if (!(z3zE532)) {  goto case_574;  }
-    z3zE529 = zPointer;
-    goto finish_match_571;
+    bool z3zE538;
+    z3zE538 = (zuz361 == UINT64_C(0x0005));
+    if (!(z3zE538)) {  goto case_577;  }
+    z3zE535 = zPointer;
+    goto finish_match_574;
   }
-case_574: ;
+case_577: ;
   {
     uint64_t zuz362;
     zuz362 = zcode;
-    bool z3zE531;
-    z3zE531 = (zuz362 == UINT64_C(0x0006));
-    if (!(z3zE531)) {  goto case_573;  }
-    z3zE529 = zTemp;
-    goto finish_match_571;
+    bool z3zE537;
+    z3zE537 = (zuz362 == UINT64_C(0x0006));
+    if (!(z3zE537)) {  goto case_576;  }
+    z3zE535 = zTemp;
+    goto finish_match_574;
   }
-case_573: ;
+case_576: ;
   {
-    z3zE529 = zStatic;
-    goto finish_match_571;
+    z3zE535 = zStatic;
+    goto finish_match_574;
   }
-case_572: ;
-finish_match_571: ;
-  z6zE21 = z3zE529;
-end_function_580: ;
+case_575: ;
+finish_match_574: ;
+  z6zE21 = z3zE535;
+end_function_583: ;
   return z6zE21;
-end_block_exception_581: ;
+end_block_exception_584: ;
 
   return ((enum zsegment)0);
 }
@@ -2244,239 +2252,260 @@ void zdecode_command(struct zcommand *z6zE22, uint64_t zencoded)
   zx = (safe_rshift(UINT64_MAX, 64 - 16) & (zencoded >> INT64_C(32)));
   uint64_t zy;
   zy = (safe_rshift(UINT64_MAX, 64 - 16) & (zencoded >> INT64_C(16)));
-  uint64_t z2zE467;
-  z2zE467 = (safe_rshift(UINT64_MAX, 64 - 8) & (zencoded >> INT64_C(48)));
-  struct zcommand z3zE506;
-  CREATE(zcommand)(&z3zE506);
+  uint64_t z2zE470;
+  z2zE470 = (safe_rshift(UINT64_MAX, 64 - 8) & (zencoded >> INT64_C(48)));
+  struct zcommand z3zE512;
+  CREATE(zcommand)(&z3zE512);
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE467;
-    bool z3zE528;
-    z3zE528 = (zp0z3 == UINT64_C(0x01));
-    if (!(z3zE528)) {  goto case_568;  }
-    zAdd(&z3zE506, UNIT);
-    goto finish_match_550;
+    zp0z3 = z2zE470;
+    bool z3zE534;
+    z3zE534 = (zp0z3 == UINT64_C(0x01));
+    if (!(z3zE534)) {  goto case_571;  }
+    zAdd(&z3zE512, UNIT);
+    goto finish_match_553;
+  }
+case_571: ;
+  {
+    uint64_t zuz341;
+    zuz341 = z2zE470;
+    bool z3zE533;
+    z3zE533 = (zuz341 == UINT64_C(0x02));
+    if (!(z3zE533)) {  goto case_570;  }
+    zSub(&z3zE512, UNIT);
+    goto finish_match_553;
+  }
+case_570: ;
+  {
+    uint64_t zuz342;
+    zuz342 = z2zE470;
+    bool z3zE532;
+    z3zE532 = (zuz342 == UINT64_C(0x03));
+    if (!(z3zE532)) {  goto case_569;  }
+    zNeg(&z3zE512, UNIT);
+    goto finish_match_553;
+  }
+case_569: ;
+  {
+    uint64_t zuz343;
+    zuz343 = z2zE470;
+    bool z3zE531;
+    z3zE531 = (zuz343 == UINT64_C(0x04));
+    if (!(z3zE531)) {  goto case_568;  }
+    zEq(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_568: ;
   {
-    uint64_t zuz341;
-    zuz341 = z2zE467;
-    bool z3zE527;
-    z3zE527 = (zuz341 == UINT64_C(0x02));
-    if (!(z3zE527)) {  goto case_567;  }
-    zSub(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz344;
+    zuz344 = z2zE470;
+    bool z3zE530;
+    z3zE530 = (zuz344 == UINT64_C(0x05));
+    if (!(z3zE530)) {  goto case_567;  }
+    zGt(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_567: ;
   {
-    uint64_t zuz342;
-    zuz342 = z2zE467;
-    bool z3zE526;
-    z3zE526 = (zuz342 == UINT64_C(0x03));
-    if (!(z3zE526)) {  goto case_566;  }
-    zNeg(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz345;
+    zuz345 = z2zE470;
+    bool z3zE529;
+    z3zE529 = (zuz345 == UINT64_C(0x06));
+    if (!(z3zE529)) {  goto case_566;  }
+    zLt(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_566: ;
   {
-    uint64_t zuz343;
-    zuz343 = z2zE467;
-    bool z3zE525;
-    z3zE525 = (zuz343 == UINT64_C(0x04));
-    if (!(z3zE525)) {  goto case_565;  }
-    zEq(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz346;
+    zuz346 = z2zE470;
+    bool z3zE528;
+    z3zE528 = (zuz346 == UINT64_C(0x07));
+    if (!(z3zE528)) {  goto case_565;  }
+    zAnd(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_565: ;
   {
-    uint64_t zuz344;
-    zuz344 = z2zE467;
-    bool z3zE524;
-    z3zE524 = (zuz344 == UINT64_C(0x05));
-    if (!(z3zE524)) {  goto case_564;  }
-    zGt(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz347;
+    zuz347 = z2zE470;
+    bool z3zE527;
+    z3zE527 = (zuz347 == UINT64_C(0x08));
+    if (!(z3zE527)) {  goto case_564;  }
+    zOr(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_564: ;
   {
-    uint64_t zuz345;
-    zuz345 = z2zE467;
-    bool z3zE523;
-    z3zE523 = (zuz345 == UINT64_C(0x06));
-    if (!(z3zE523)) {  goto case_563;  }
-    zLt(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz348;
+    zuz348 = z2zE470;
+    bool z3zE526;
+    z3zE526 = (zuz348 == UINT64_C(0x09));
+    if (!(z3zE526)) {  goto case_563;  }
+    zNot(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_563: ;
   {
-    uint64_t zuz346;
-    zuz346 = z2zE467;
-    bool z3zE522;
-    z3zE522 = (zuz346 == UINT64_C(0x07));
-    if (!(z3zE522)) {  goto case_562;  }
-    zAnd(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz349;
+    zuz349 = z2zE470;
+    bool z3zE525;
+    z3zE525 = (zuz349 == UINT64_C(0x0A));
+    if (!(z3zE525)) {  goto case_562;  }
+    struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z2zE472;
+    {
+      enum zsegment z2zE471;
+      z2zE471 = zdecode_segment(zx);
+      struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z3zE524;
+      z3zE524.ztup0 = z2zE471;
+      z3zE524.ztup1 = zy;
+      z2zE472 = z3zE524;
+    }
+    zPush(&z3zE512, z2zE472);
+    goto finish_match_553;
   }
 case_562: ;
   {
-    uint64_t zuz347;
-    zuz347 = z2zE467;
-    bool z3zE521;
-    z3zE521 = (zuz347 == UINT64_C(0x08));
-    if (!(z3zE521)) {  goto case_561;  }
-    zOr(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz350;
+    zuz350 = z2zE470;
+    bool z3zE523;
+    z3zE523 = (zuz350 == UINT64_C(0x0B));
+    if (!(z3zE523)) {  goto case_561;  }
+    struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z2zE474;
+    {
+      enum zsegment z2zE473;
+      z2zE473 = zdecode_segment(zx);
+      struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z3zE522;
+      z3zE522.ztup0 = z2zE473;
+      z3zE522.ztup1 = zy;
+      z2zE474 = z3zE522;
+    }
+    zPop(&z3zE512, z2zE474);
+    goto finish_match_553;
   }
 case_561: ;
   {
-    uint64_t zuz348;
-    zuz348 = z2zE467;
-    bool z3zE520;
-    z3zE520 = (zuz348 == UINT64_C(0x09));
-    if (!(z3zE520)) {  goto case_560;  }
-    zNot(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz351;
+    zuz351 = z2zE470;
+    bool z3zE521;
+    z3zE521 = (zuz351 == UINT64_C(0x0C));
+    if (!(z3zE521)) {  goto case_560;  }
+    zLabel(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_560: ;
   {
-    uint64_t zuz349;
-    zuz349 = z2zE467;
-    bool z3zE519;
-    z3zE519 = (zuz349 == UINT64_C(0x0A));
-    if (!(z3zE519)) {  goto case_559;  }
-    struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z2zE469;
-    {
-      enum zsegment z2zE468;
-      z2zE468 = zdecode_segment(zx);
-      struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z3zE518;
-      z3zE518.ztup0 = z2zE468;
-      z3zE518.ztup1 = zy;
-      z2zE469 = z3zE518;
-    }
-    zPush(&z3zE506, z2zE469);
-    goto finish_match_550;
+    uint64_t zuz352;
+    zuz352 = z2zE470;
+    bool z3zE520;
+    z3zE520 = (zuz352 == UINT64_C(0x0D));
+    if (!(z3zE520)) {  goto case_559;  }
+    uint64_t z2zE475;
+    z2zE475 = (safe_rshift(UINT64_MAX, 64 - 15) & (zx >> INT64_C(0)));
+    zGoto(&z3zE512, z2zE475);
+    goto finish_match_553;
   }
 case_559: ;
   {
-    uint64_t zuz350;
-    zuz350 = z2zE467;
-    bool z3zE517;
-    z3zE517 = (zuz350 == UINT64_C(0x0B));
-    if (!(z3zE517)) {  goto case_558;  }
-    struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z2zE471;
-    {
-      enum zsegment z2zE470;
-      z2zE470 = zdecode_segment(zx);
-      struct ztuple_z8z5enumz0zzsegmentzCz0z5bv16z9 z3zE516;
-      z3zE516.ztup0 = z2zE470;
-      z3zE516.ztup1 = zy;
-      z2zE471 = z3zE516;
-    }
-    zPop(&z3zE506, z2zE471);
-    goto finish_match_550;
+    uint64_t zuz353;
+    zuz353 = z2zE470;
+    bool z3zE519;
+    z3zE519 = (zuz353 == UINT64_C(0x0E));
+    if (!(z3zE519)) {  goto case_558;  }
+    uint64_t z2zE476;
+    z2zE476 = (safe_rshift(UINT64_MAX, 64 - 15) & (zx >> INT64_C(0)));
+    zIfGoto(&z3zE512, z2zE476);
+    goto finish_match_553;
   }
 case_558: ;
   {
-    uint64_t zuz351;
-    zuz351 = z2zE467;
-    bool z3zE515;
-    z3zE515 = (zuz351 == UINT64_C(0x0C));
-    if (!(z3zE515)) {  goto case_557;  }
-    zLabel(&z3zE506, UNIT);
-    goto finish_match_550;
+    uint64_t zuz354;
+    zuz354 = z2zE470;
+    bool z3zE518;
+    z3zE518 = (zuz354 == UINT64_C(0x0F));
+    if (!(z3zE518)) {  goto case_557;  }
+    struct ztuple_z8z5bv16zCz0z5bv16zCz0z5bv16z9 z2zE478;
+    {
+      uint64_t z2zE477;
+      z2zE477 = (safe_rshift(UINT64_MAX, 64 - 16) & (zencoded >> INT64_C(0)));
+      struct ztuple_z8z5bv16zCz0z5bv16zCz0z5bv16z9 z3zE517;
+      z3zE517.ztup0 = zx;
+      z3zE517.ztup1 = zy;
+      z3zE517.ztup2 = z2zE477;
+      z2zE478 = z3zE517;
+    }
+    zFunction(&z3zE512, z2zE478);
+    goto finish_match_553;
   }
 case_557: ;
   {
-    uint64_t zuz352;
-    zuz352 = z2zE467;
-    bool z3zE514;
-    z3zE514 = (zuz352 == UINT64_C(0x0D));
-    if (!(z3zE514)) {  goto case_556;  }
-    uint64_t z2zE472;
-    z2zE472 = (safe_rshift(UINT64_MAX, 64 - 15) & (zx >> INT64_C(0)));
-    zGoto(&z3zE506, z2zE472);
-    goto finish_match_550;
+    uint64_t zuz355;
+    zuz355 = z2zE470;
+    bool z3zE516;
+    z3zE516 = (zuz355 == UINT64_C(0x10));
+    if (!(z3zE516)) {  goto case_556;  }
+    struct ztuple_z8z5bv15zCz0z5bv16z9 z2zE480;
+    {
+      uint64_t z2zE479;
+      z2zE479 = (safe_rshift(UINT64_MAX, 64 - 15) & (zx >> INT64_C(0)));
+      struct ztuple_z8z5bv15zCz0z5bv16z9 z3zE515;
+      z3zE515.ztup0 = z2zE479;
+      z3zE515.ztup1 = zy;
+      z2zE480 = z3zE515;
+    }
+    zCall(&z3zE512, z2zE480);
+    goto finish_match_553;
   }
 case_556: ;
   {
-    uint64_t zuz353;
-    zuz353 = z2zE467;
-    bool z3zE513;
-    z3zE513 = (zuz353 == UINT64_C(0x0E));
-    if (!(z3zE513)) {  goto case_555;  }
-    uint64_t z2zE473;
-    z2zE473 = (safe_rshift(UINT64_MAX, 64 - 15) & (zx >> INT64_C(0)));
-    zIfGoto(&z3zE506, z2zE473);
-    goto finish_match_550;
+    uint64_t zuz356;
+    zuz356 = z2zE470;
+    bool z3zE514;
+    z3zE514 = (zuz356 == UINT64_C(0x11));
+    if (!(z3zE514)) {  goto case_555;  }
+    zReturn(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_555: ;
   {
-    uint64_t zuz354;
-    zuz354 = z2zE467;
-    bool z3zE512;
-    z3zE512 = (zuz354 == UINT64_C(0x0F));
-    if (!(z3zE512)) {  goto case_554;  }
-    struct ztuple_z8z5bv16zCz0z5bv16zCz0z5bv16z9 z2zE475;
-    {
-      uint64_t z2zE474;
-      z2zE474 = (safe_rshift(UINT64_MAX, 64 - 16) & (zencoded >> INT64_C(0)));
-      struct ztuple_z8z5bv16zCz0z5bv16zCz0z5bv16z9 z3zE511;
-      z3zE511.ztup0 = zx;
-      z3zE511.ztup1 = zy;
-      z3zE511.ztup2 = z2zE474;
-      z2zE475 = z3zE511;
-    }
-    zFunction(&z3zE506, z2zE475);
-    goto finish_match_550;
+    zMissing(&z3zE512, UNIT);
+    goto finish_match_553;
   }
 case_554: ;
-  {
-    uint64_t zuz355;
-    zuz355 = z2zE467;
-    bool z3zE510;
-    z3zE510 = (zuz355 == UINT64_C(0x10));
-    if (!(z3zE510)) {  goto case_553;  }
-    struct ztuple_z8z5bv15zCz0z5bv16z9 z2zE477;
-    {
-      uint64_t z2zE476;
-      z2zE476 = (safe_rshift(UINT64_MAX, 64 - 15) & (zx >> INT64_C(0)));
-      struct ztuple_z8z5bv15zCz0z5bv16z9 z3zE509;
-      z3zE509.ztup0 = z2zE476;
-      z3zE509.ztup1 = zy;
-      z2zE477 = z3zE509;
-    }
-    zCall(&z3zE506, z2zE477);
-    goto finish_match_550;
-  }
-case_553: ;
-  {
-    uint64_t zuz356;
-    zuz356 = z2zE467;
-    bool z3zE508;
-    z3zE508 = (zuz356 == UINT64_C(0x11));
-    if (!(z3zE508)) {  goto case_552;  }
-    zReturn(&z3zE506, UNIT);
-    goto finish_match_550;
-  }
-case_552: ;
-  {
-    zMissing(&z3zE506, UNIT);
-    goto finish_match_550;
-  }
-case_551: ;
-finish_match_550: ;
-  COPY(zcommand)((*(&z6zE22)), z3zE506);
-  KILL(zcommand)(&z3zE506);
-end_function_569: ;
-  goto end_function_624;
-end_block_exception_570: ;
-  goto end_function_624;
-end_function_624: ;
+finish_match_553: ;
+  COPY(zcommand)((*(&z6zE22)), z3zE512);
+  KILL(zcommand)(&z3zE512);
+end_function_572: ;
+  goto end_function_627;
+end_block_exception_573: ;
+  goto end_function_627;
+end_function_627: ;
 }
 
 bool zis_label(uint64_t zat)
 {
   bool z6zE23;
+  uint64_t z2zE469;
+  {
+    uint64_t z2zE468;
+    {
+      int64_t z2zE467;
+      z2zE467 = vm_index(zat);
+      z2zE468 = fast_vector_access_zz5vecz8z5bv64z9(zPROGRAM, z2zE467);
+    }
+    z2zE469 = (safe_rshift(UINT64_MAX, 64 - 8) & (z2zE468 >> INT64_C(48)));
+  }
+  z6zE23 = (z2zE469 == UINT64_C(0x0C));
+end_function_551: ;
+  return z6zE23;
+end_block_exception_552: ;
+
+  return false;
+}
+
+bool zis_missing(uint64_t zat)
+{
+  bool z6zE24;
   uint64_t z2zE466;
   {
     uint64_t z2zE465;
@@ -2487,31 +2516,10 @@ bool zis_label(uint64_t zat)
     }
     z2zE466 = (safe_rshift(UINT64_MAX, 64 - 8) & (z2zE465 >> INT64_C(48)));
   }
-  z6zE23 = (z2zE466 == UINT64_C(0x0C));
-end_function_548: ;
-  return z6zE23;
-end_block_exception_549: ;
-
-  return false;
-}
-
-bool zis_missing(uint64_t zat)
-{
-  bool z6zE24;
-  uint64_t z2zE463;
-  {
-    uint64_t z2zE462;
-    {
-      int64_t z2zE461;
-      z2zE461 = vm_index(zat);
-      z2zE462 = fast_vector_access_zz5vecz8z5bv64z9(zPROGRAM, z2zE461);
-    }
-    z2zE463 = (safe_rshift(UINT64_MAX, 64 - 8) & (z2zE462 >> INT64_C(48)));
-  }
-  z6zE24 = (z2zE463 == UINT64_C(0x00));
-end_function_546: ;
+  z6zE24 = (z2zE466 == UINT64_C(0x00));
+end_function_549: ;
   return z6zE24;
-end_block_exception_547: ;
+end_block_exception_550: ;
 
   return false;
 }
@@ -2519,28 +2527,28 @@ end_block_exception_547: ;
 unit zrequire(bool zholds, enum zfault_kind zreason, uint64_t zculprit)
 {
   unit z6zE25;
-  bool z2zE459;
-  z2zE459 = not(zholds);
-  if (z2zE459) {
-    struct zexception z2zE460;
-    CREATE(zexception)(&z2zE460);
+  bool z2zE462;
+  z2zE462 = not(zholds);
+  if (z2zE462) {
+    struct zexception z2zE463;
+    CREATE(zexception)(&z2zE463);
     {
-      struct ztuple_z8z5enumz0zzfault_kindzCz0z5bv16z9 z3zE505;
-      z3zE505.ztup0 = zreason;
-      z3zE505.ztup1 = zculprit;
-      zVmFault(&z2zE460, z3zE505);
+      struct ztuple_z8z5enumz0zzfault_kindzCz0z5bv16z9 z3zE511;
+      z3zE511.ztup0 = zreason;
+      z3zE511.ztup1 = zculprit;
+      zVmFault(&z2zE463, z3zE511);
     }
-    COPY(zexception)(current_exception, z2zE460);
+    COPY(zexception)(current_exception, z2zE463);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/vm.sail:123.26-123.56");
-    KILL(zexception)(&z2zE460);
-    goto end_block_exception_545;
+    KILL(zexception)(&z2zE463);
+    goto end_block_exception_548;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE460);
+    KILL(zexception)(&z2zE463);
   } else {  z6zE25 = UNIT;  }
-end_function_544: ;
+end_function_547: ;
   return z6zE25;
-end_block_exception_545: ;
+end_block_exception_548: ;
 
   return UNIT;
 }
@@ -2571,23 +2579,23 @@ void startup_zset_stack_pointer(void)
 unit zset_stack_pointer(uint64_t ztop)
 {
   unit z6zE27;
-  bool z2zE457;
+  bool z2zE460;
   {
     struct zextent zghz316;
     zghz316 = zstack_cells(UNIT);
-    z2zE457 = zis_within(ztop, zghz316);
+    z2zE460 = zis_within(ztop, zghz316);
   }
-  unit z3zE504;
+  unit z3zE510;
   {
-    z3zE504 = zrequire(z2zE457, zStackOverflow, ztop);
-    if (have_exception) {  goto end_block_exception_541;  }
+    z3zE510 = zrequire(z2zE460, zStackOverflow, ztop);
+    if (have_exception) {  goto end_block_exception_544;  }
   }
-  uint64_t z2zE458;
-  z2zE458 = zSP(UNIT);
-  z6zE27 = zwrite_ram(z2zE458, ztop);
-end_function_540: ;
+  uint64_t z2zE461;
+  z2zE461 = zSP(UNIT);
+  z6zE27 = zwrite_ram(z2zE461, ztop);
+end_function_543: ;
   return z6zE27;
-end_block_exception_541: ;
+end_block_exception_544: ;
 
   return UNIT;
 }
@@ -2603,47 +2611,47 @@ unit zpush(uint64_t zvalue)
   unit z6zE28;
   uint64_t ztop;
   {
-    uint64_t z2zE455;
-    z2zE455 = zSP(UNIT);
-    ztop = zread_ram(z2zE455);
+    uint64_t z2zE458;
+    z2zE458 = zSP(UNIT);
+    ztop = zread_ram(z2zE458);
   }
-  uint64_t z2zE454;
-  z2zE454 = ((ztop + UINT64_C(0x0001)) & UINT64_C(0xFFFF));
-  unit z3zE503;
+  uint64_t z2zE457;
+  z2zE457 = ((ztop + UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+  unit z3zE509;
   {
-    z3zE503 = zset_stack_pointer(z2zE454);
-    if (have_exception) {  goto end_block_exception_539;  }
+    z3zE509 = zset_stack_pointer(z2zE457);
+    if (have_exception) {  goto end_block_exception_542;  }
   }
   z6zE28 = zwrite_ram(ztop, zvalue);
-end_function_538: ;
+end_function_541: ;
   return z6zE28;
-end_block_exception_539: ;
+end_block_exception_542: ;
 
   return UNIT;
 }
 
-uint64_t zpop(unit z3zE501)
+uint64_t zpop(unit z3zE507)
 {
   uint64_t z6zE29;
   uint64_t ztop;
   {
-    uint64_t z2zE453;
+    uint64_t z2zE456;
     {
-      uint64_t z2zE452;
-      z2zE452 = zSP(UNIT);
-      z2zE453 = zread_ram(z2zE452);
+      uint64_t z2zE455;
+      z2zE455 = zSP(UNIT);
+      z2zE456 = zread_ram(z2zE455);
     }
-    ztop = ((z2zE453 - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+    ztop = ((z2zE456 - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
   }
-  unit z3zE502;
+  unit z3zE508;
   {
-    z3zE502 = zset_stack_pointer(ztop);
-    if (have_exception) {  goto end_block_exception_537;  }
+    z3zE508 = zset_stack_pointer(ztop);
+    if (have_exception) {  goto end_block_exception_540;  }
   }
   z6zE29 = zread_ram(ztop);
-end_function_536: ;
+end_function_539: ;
   return z6zE29;
-end_block_exception_537: ;
+end_block_exception_540: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2651,17 +2659,17 @@ end_block_exception_537: ;
 uint64_t zchecked(uint64_t zat, struct zextent zrange)
 {
   uint64_t z6zE30;
-  bool z2zE451;
-  z2zE451 = zis_within(zat, zrange);
-  unit z3zE500;
+  bool z2zE454;
+  z2zE454 = zis_within(zat, zrange);
+  unit z3zE506;
   {
-    z3zE500 = zrequire(z2zE451, zOutsideSegment, zat);
-    if (have_exception) {  goto end_block_exception_535;  }
+    z3zE506 = zrequire(z2zE454, zOutsideSegment, zat);
+    if (have_exception) {  goto end_block_exception_538;  }
   }
   z6zE30 = zat;
-end_function_534: ;
+end_function_537: ;
   return z6zE30;
-end_block_exception_535: ;
+end_block_exception_538: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2684,155 +2692,155 @@ void startup_zaddress_in(void)
 uint64_t zaddress_in(enum zsegment zpart, uint64_t zoffset)
 {
   uint64_t z6zE31;
-  uint64_t z3zE491;
+  uint64_t z3zE497;
   {
-    if ((zLocal != zpart)) goto case_531;
-    uint64_t z2zE430;
-    {
-      uint64_t z2zE429;
-      {
-        uint64_t z2zE428;
-        z2zE428 = zLCL(UNIT);
-        z2zE429 = zread_ram(z2zE428);
-      }
-      z2zE430 = ((z2zE429 + zoffset) & UINT64_C(0xFFFF));
-    }
-    {
-      z3zE491 = zchecked(z2zE430, zLOCALS);
-      if (have_exception) {  goto end_block_exception_533;  }
-    }
-    goto finish_match_524;
-  }
-case_531: ;
-  {
-    if ((zArgument != zpart)) goto case_530;
+    if ((zLocal != zpart)) goto case_534;
     uint64_t z2zE433;
     {
       uint64_t z2zE432;
       {
         uint64_t z2zE431;
-        z2zE431 = zARG(UNIT);
+        z2zE431 = zLCL(UNIT);
         z2zE432 = zread_ram(z2zE431);
       }
       z2zE433 = ((z2zE432 + zoffset) & UINT64_C(0xFFFF));
     }
     {
-      z3zE491 = zchecked(z2zE433, zARGUMENTS);
-      if (have_exception) {  goto end_block_exception_533;  }
+      z3zE497 = zchecked(z2zE433, zLOCALS);
+      if (have_exception) {  goto end_block_exception_536;  }
     }
-    goto finish_match_524;
+    goto finish_match_527;
   }
-case_530: ;
+case_534: ;
   {
-    if ((zThis != zpart)) goto case_529;
+    if ((zArgument != zpart)) goto case_533;
     uint64_t z2zE436;
     {
       uint64_t z2zE435;
       {
         uint64_t z2zE434;
-        z2zE434 = zTHIS(UNIT);
+        z2zE434 = zARG(UNIT);
         z2zE435 = zread_ram(z2zE434);
       }
       z2zE436 = ((z2zE435 + zoffset) & UINT64_C(0xFFFF));
     }
+    {
+      z3zE497 = zchecked(z2zE436, zARGUMENTS);
+      if (have_exception) {  goto end_block_exception_536;  }
+    }
+    goto finish_match_527;
+  }
+case_533: ;
+  {
+    if ((zThis != zpart)) goto case_532;
+    uint64_t z2zE439;
+    {
+      uint64_t z2zE438;
+      {
+        uint64_t z2zE437;
+        z2zE437 = zTHIS(UNIT);
+        z2zE438 = zread_ram(z2zE437);
+      }
+      z2zE439 = ((z2zE438 + zoffset) & UINT64_C(0xFFFF));
+    }
     struct zextent zghz321;
     zghz321 = zheap_cells(UNIT);
     {
-      z3zE491 = zchecked(z2zE436, zghz321);
-      if (have_exception) {  goto end_block_exception_533;  }
+      z3zE497 = zchecked(z2zE439, zghz321);
+      if (have_exception) {  goto end_block_exception_536;  }
     }
-    goto finish_match_524;
+    goto finish_match_527;
   }
-case_529: ;
+case_532: ;
   {
-    if ((zThat != zpart)) goto case_528;
-    uint64_t z2zE442;
+    if ((zThat != zpart)) goto case_531;
+    uint64_t z2zE445;
     {
-      uint64_t z2zE439;
+      uint64_t z2zE442;
       {
-        uint64_t z2zE438;
-        z2zE438 = zTHAT(UNIT);
-        z2zE439 = zread_ram(z2zE438);
+        uint64_t z2zE441;
+        z2zE441 = zTHAT(UNIT);
+        z2zE442 = zread_ram(z2zE441);
       }
-      z2zE442 = ((z2zE439 + zoffset) & UINT64_C(0xFFFF));
+      z2zE445 = ((z2zE442 + zoffset) & UINT64_C(0xFFFF));
     }
     struct zextent zghz319;
     {
-      uint64_t z2zE441;
+      uint64_t z2zE444;
       {
         struct zextent zghz320;
         zghz320 = zall_cells(UNIT);
-        z2zE441 = zghz320.zhighest;
+        z2zE444 = zghz320.zhighest;
       }
-      zghz319 = zextent_of(zTHAT_LOWEST, z2zE441);
+      zghz319 = zextent_of(zTHAT_LOWEST, z2zE444);
     }
     {
-      z3zE491 = zchecked(z2zE442, zghz319);
-      if (have_exception) {  goto end_block_exception_533;  }
+      z3zE497 = zchecked(z2zE445, zghz319);
+      if (have_exception) {  goto end_block_exception_536;  }
     }
-    goto finish_match_524;
+    goto finish_match_527;
   }
-case_528: ;
+case_531: ;
   {
-    if ((zTemp != zpart)) goto case_527;
-    uint64_t z2zE446;
+    if ((zTemp != zpart)) goto case_530;
+    uint64_t z2zE449;
     {
-      uint64_t z2zE445;
+      uint64_t z2zE448;
       {
         struct zextent zghz318;
         zghz318 = ztemp_cells(UNIT);
-        z2zE445 = zghz318.zlowest;
+        z2zE448 = zghz318.zlowest;
       }
-      z2zE446 = ((z2zE445 + zoffset) & UINT64_C(0xFFFF));
+      z2zE449 = ((z2zE448 + zoffset) & UINT64_C(0xFFFF));
     }
     struct zextent zghz317;
     zghz317 = ztemp_cells(UNIT);
     {
-      z3zE491 = zchecked(z2zE446, zghz317);
-      if (have_exception) {  goto end_block_exception_533;  }
+      z3zE497 = zchecked(z2zE449, zghz317);
+      if (have_exception) {  goto end_block_exception_536;  }
     }
-    goto finish_match_524;
+    goto finish_match_527;
   }
-case_527: ;
+case_530: ;
   {
-    if ((zStatic != zpart)) goto case_526;
-    uint64_t z2zE449;
+    if ((zStatic != zpart)) goto case_529;
+    uint64_t z2zE452;
     {
-      uint64_t z2zE448;
-      z2zE448 = zSTATICS.zlowest;
-      z2zE449 = ((z2zE448 + zoffset) & UINT64_C(0xFFFF));
+      uint64_t z2zE451;
+      z2zE451 = zSTATICS.zlowest;
+      z2zE452 = ((z2zE451 + zoffset) & UINT64_C(0xFFFF));
     }
     {
-      z3zE491 = zchecked(z2zE449, zSTATICS);
-      if (have_exception) {  goto end_block_exception_533;  }
+      z3zE497 = zchecked(z2zE452, zSTATICS);
+      if (have_exception) {  goto end_block_exception_536;  }
     }
-    goto finish_match_524;
+    goto finish_match_527;
   }
-case_526: ;
+case_529: ;
   {
-    struct zexception z2zE450;
-    CREATE(zexception)(&z2zE450);
+    struct zexception z2zE453;
+    CREATE(zexception)(&z2zE453);
     {
-      struct ztuple_z8z5enumz0zzfault_kindzCz0z5bv16z9 z3zE492;
-      z3zE492.ztup0 = zPopToConstant;
-      z3zE492.ztup1 = zoffset;
-      zVmFault(&z2zE450, z3zE492);
+      struct ztuple_z8z5enumz0zzfault_kindzCz0z5bv16z9 z3zE498;
+      z3zE498.ztup0 = zPopToConstant;
+      z3zE498.ztup1 = zoffset;
+      zVmFault(&z2zE453, z3zE498);
     }
-    COPY(zexception)(current_exception, z2zE450);
+    COPY(zexception)(current_exception, z2zE453);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/vm.sail:176.16-176.52");
-    KILL(zexception)(&z2zE450);
-    goto end_block_exception_533;
+    KILL(zexception)(&z2zE453);
+    goto end_block_exception_536;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE450);
-    goto finish_match_524;
+    KILL(zexception)(&z2zE453);
+    goto finish_match_527;
   }
-case_525: ;
-finish_match_524: ;
-  z6zE31 = z3zE491;
-end_function_532: ;
+case_528: ;
+finish_match_527: ;
+  z6zE31 = z3zE497;
+end_function_535: ;
   return z6zE31;
-end_block_exception_533: ;
+end_block_exception_536: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2846,38 +2854,38 @@ void finish_zaddress_in(void)
 unit zpush_pointer(uint64_t zoffset)
 {
   unit z6zE32;
-  bool z2zE422;
-  z2zE422 = (zoffset == UINT64_C(0x0000));
-  if (z2zE422) {
-    uint64_t z2zE424;
+  bool z2zE425;
+  z2zE425 = (zoffset == UINT64_C(0x0000));
+  if (z2zE425) {
+    uint64_t z2zE427;
     {
-      uint64_t z2zE423;
-      z2zE423 = zTHIS(UNIT);
-      z2zE424 = zread_ram(z2zE423);
+      uint64_t z2zE426;
+      z2zE426 = zTHIS(UNIT);
+      z2zE427 = zread_ram(z2zE426);
     }
     {
-      z6zE32 = zpush(z2zE424);
-      if (have_exception) {  goto end_block_exception_523;  }
+      z6zE32 = zpush(z2zE427);
+      if (have_exception) {  goto end_block_exception_526;  }
     }
   } else {
-    bool z2zE425;
-    z2zE425 = (zoffset == UINT64_C(0x0001));
-    if (z2zE425) {
-      uint64_t z2zE427;
+    bool z2zE428;
+    z2zE428 = (zoffset == UINT64_C(0x0001));
+    if (z2zE428) {
+      uint64_t z2zE430;
       {
-        uint64_t z2zE426;
-        z2zE426 = zTHAT(UNIT);
-        z2zE427 = zread_ram(z2zE426);
+        uint64_t z2zE429;
+        z2zE429 = zTHAT(UNIT);
+        z2zE430 = zread_ram(z2zE429);
       }
       {
-        z6zE32 = zpush(z2zE427);
-        if (have_exception) {  goto end_block_exception_523;  }
+        z6zE32 = zpush(z2zE430);
+        if (have_exception) {  goto end_block_exception_526;  }
       }
     } else {  z6zE32 = UNIT;  }
   }
-end_function_522: ;
+end_function_525: ;
   return z6zE32;
-end_block_exception_523: ;
+end_block_exception_526: ;
 
   return UNIT;
 }
@@ -2898,89 +2906,89 @@ void startup_zpop_pointer(void)
 unit zpop_pointer(uint64_t zoffset)
 {
   unit z6zE33;
-  bool z2zE407;
-  z2zE407 = (zoffset == UINT64_C(0x0000));
-  if (z2zE407) {
+  bool z2zE410;
+  z2zE410 = (zoffset == UINT64_C(0x0000));
+  if (z2zE410) {
     uint64_t zvalue;
     {
       zvalue = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_521;  }
+      if (have_exception) {  goto end_block_exception_524;  }
     }
-    bool z2zE411;
+    bool z2zE414;
     {
-      bool z2zE410;
+      bool z2zE413;
       {
-        int64_t z2zE408;
-        z2zE408 = vm_signed(zvalue);
-        z2zE410 = (z2zE408 <= INT64_C(0));
+        int64_t z2zE411;
+        z2zE411 = vm_signed(zvalue);
+        z2zE413 = (z2zE411 <= INT64_C(0));
       }
-      bool z3zE489;
-      if (z2zE410) {  z3zE489 = true;  } else {
+      bool z3zE495;
+      if (z2zE413) {  z3zE495 = true;  } else {
         struct zextent zghz325;
         zghz325 = zheap_cells(UNIT);
-        z3zE489 = zis_within(zvalue, zghz325);
+        z3zE495 = zis_within(zvalue, zghz325);
       }
-      z2zE411 = z3zE489;
+      z2zE414 = z3zE495;
     }
-    unit z3zE490;
+    unit z3zE496;
     {
-      z3zE490 = zrequire(z2zE411, zThisOutsideHeap, zvalue);
-      if (have_exception) {  goto end_block_exception_521;  }
+      z3zE496 = zrequire(z2zE414, zThisOutsideHeap, zvalue);
+      if (have_exception) {  goto end_block_exception_524;  }
     }
-    uint64_t z2zE412;
-    z2zE412 = zTHIS(UNIT);
-    z6zE33 = zwrite_ram(z2zE412, zvalue);
+    uint64_t z2zE415;
+    z2zE415 = zTHIS(UNIT);
+    z6zE33 = zwrite_ram(z2zE415, zvalue);
   } else {
-    bool z2zE413;
-    z2zE413 = (zoffset == UINT64_C(0x0001));
-    if (z2zE413) {
+    bool z2zE416;
+    z2zE416 = (zoffset == UINT64_C(0x0001));
+    if (z2zE416) {
       uint64_t zuz340;
       {
         zuz340 = zpop(UNIT);
-        if (have_exception) {  goto end_block_exception_521;  }
+        if (have_exception) {  goto end_block_exception_524;  }
       }
-      bool z2zE420;
+      bool z2zE423;
       {
-        bool z2zE419;
-        z2zE419 = (zuz340 == UINT64_C(0x0000));
-        bool z3zE486;
-        if (z2zE419) {  z3zE486 = true;  } else {
+        bool z2zE422;
+        z2zE422 = (zuz340 == UINT64_C(0x0000));
+        bool z3zE492;
+        if (z2zE422) {  z3zE492 = true;  } else {
           struct zextent zghz322;
           {
-            uint64_t z2zE416;
+            uint64_t z2zE419;
             {
               struct zextent zghz324;
               zghz324 = zheap_cells(UNIT);
-              z2zE416 = zghz324.zlowest;
+              z2zE419 = zghz324.zlowest;
             }
-            uint64_t z2zE417;
+            uint64_t z2zE420;
             {
               struct zextent zghz323;
               zghz323 = zall_cells(UNIT);
-              z2zE417 = zghz323.zhighest;
+              z2zE420 = zghz323.zhighest;
             }
-            zghz322 = zextent_of(z2zE416, z2zE417);
+            zghz322 = zextent_of(z2zE419, z2zE420);
           }
-          z3zE486 = zis_within(zuz340, zghz322);
+          z3zE492 = zis_within(zuz340, zghz322);
         }
-        z2zE420 = z3zE486;
+        z2zE423 = z3zE492;
       }
-      unit z3zE488;
+      unit z3zE494;
       {
-        z3zE488 = zrequire(z2zE420, zThatOutsideMemory, zuz340);
-        if (have_exception) {  goto end_block_exception_521;  }
+        z3zE494 = zrequire(z2zE423, zThatOutsideMemory, zuz340);
+        if (have_exception) {  goto end_block_exception_524;  }
       }
-      uint64_t z2zE421;
-      z2zE421 = zTHAT(UNIT);
-      unit z3zE487;
-      z3zE487 = zwrite_ram(z2zE421, zuz340);
+      uint64_t z2zE424;
+      z2zE424 = zTHAT(UNIT);
+      unit z3zE493;
+      z3zE493 = zwrite_ram(z2zE424, zuz340);
       zTHAT_LOWEST = zuz340;
       z6zE33 = UNIT;
     } else {  z6zE33 = UNIT;  }
   }
-end_function_520: ;
+end_function_523: ;
   return z6zE33;
-end_block_exception_521: ;
+end_block_exception_524: ;
 
   return UNIT;
 }
@@ -2995,9 +3003,9 @@ uint64_t ztruth(bool zholds)
 {
   uint64_t z6zE34;
   if (zholds) {  z6zE34 = UINT64_C(0xFFFF);  } else {  z6zE34 = UINT64_C(0x0000);  }
-end_function_518: ;
+end_function_521: ;
   return z6zE34;
-end_block_exception_519: ;
+end_block_exception_522: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -3011,75 +3019,75 @@ void startup_zenter_function(void)
 unit zenter_function(uint64_t zlocals, struct zextent zstatics)
 {
   unit z6zE35;
-  bool z2zE398;
-  z2zE398 = not(zHAS_FALLEN_THROUGH);
-  unit z3zE479;
-  {
-    z3zE479 = zrequire(z2zE398, zMissingReturn, UINT64_C(0x0000));
-    if (have_exception) {  goto end_block_exception_517;  }
-  }
-  bool z2zE400;
-  {
-    uint64_t z2zE399;
-    z2zE399 = zstatics.zlowest;
-    z2zE400 = (z2zE399 != UINT64_C(0x0000));
-  }
-  unit z3zE478;
-  {
-    z3zE478 = zrequire(z2zE400, zNoClassFile, UINT64_C(0x0000));
-    if (have_exception) {  goto end_block_exception_517;  }
-  }
-  uint64_t zfirst;
-  {
-    uint64_t z2zE406;
-    z2zE406 = zSP(UNIT);
-    zfirst = zread_ram(z2zE406);
-  }
-  zLOCALS_END = ((zfirst + zlocals) & UINT64_C(0xFFFF));
+  bool z2zE401;
+  z2zE401 = not(zHAS_FALLEN_THROUGH);
   unit z3zE485;
-  z3zE485 = UNIT;
-  bool z2zE402;
   {
-    struct zextent zghz326;
-    zghz326 = zstack_cells(UNIT);
-    z2zE402 = zis_within(zLOCALS_END, zghz326);
+    z3zE485 = zrequire(z2zE401, zMissingReturn, UINT64_C(0x0000));
+    if (have_exception) {  goto end_block_exception_520;  }
+  }
+  bool z2zE403;
+  {
+    uint64_t z2zE402;
+    z2zE402 = zstatics.zlowest;
+    z2zE403 = (z2zE402 != UINT64_C(0x0000));
   }
   unit z3zE484;
   {
-    z3zE484 = zrequire(z2zE402, zStackOverflow, zLOCALS_END);
-    if (have_exception) {  goto end_block_exception_517;  }
+    z3zE484 = zrequire(z2zE403, zNoClassFile, UINT64_C(0x0000));
+    if (have_exception) {  goto end_block_exception_520;  }
   }
-  bool z3zE480;
-  unit z3zE481;
-while_514: ;
+  uint64_t zfirst;
   {
-    uint64_t z2zE404;
-    {
-      uint64_t z2zE403;
-      z2zE403 = zSP(UNIT);
-      z2zE404 = zread_ram(z2zE403);
-    }
-    z3zE480 = (z2zE404 != zLOCALS_END);
-    if (!(z3zE480)) goto wend_515;
-    {
-      z3zE481 = zpush(UINT64_C(0x0000));
-      if (have_exception) {  goto end_block_exception_517;  }
-    }
-    goto while_514;
+    uint64_t z2zE409;
+    z2zE409 = zSP(UNIT);
+    zfirst = zread_ram(z2zE409);
   }
-wend_515: ;
-  unit z3zE483;
-  z3zE483 = UNIT;
-  uint64_t z2zE405;
-  z2zE405 = ((zLOCALS_END - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
-  zLOCALS = zextent_of(zfirst, z2zE405);
-  unit z3zE482;
-  z3zE482 = UNIT;
+  zLOCALS_END = ((zfirst + zlocals) & UINT64_C(0xFFFF));
+  unit z3zE491;
+  z3zE491 = UNIT;
+  bool z2zE405;
+  {
+    struct zextent zghz326;
+    zghz326 = zstack_cells(UNIT);
+    z2zE405 = zis_within(zLOCALS_END, zghz326);
+  }
+  unit z3zE490;
+  {
+    z3zE490 = zrequire(z2zE405, zStackOverflow, zLOCALS_END);
+    if (have_exception) {  goto end_block_exception_520;  }
+  }
+  bool z3zE486;
+  unit z3zE487;
+while_517: ;
+  {
+    uint64_t z2zE407;
+    {
+      uint64_t z2zE406;
+      z2zE406 = zSP(UNIT);
+      z2zE407 = zread_ram(z2zE406);
+    }
+    z3zE486 = (z2zE407 != zLOCALS_END);
+    if (!(z3zE486)) goto wend_518;
+    {
+      z3zE487 = zpush(UINT64_C(0x0000));
+      if (have_exception) {  goto end_block_exception_520;  }
+    }
+    goto while_517;
+  }
+wend_518: ;
+  unit z3zE489;
+  z3zE489 = UNIT;
+  uint64_t z2zE408;
+  z2zE408 = ((zLOCALS_END - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+  zLOCALS = zextent_of(zfirst, z2zE408);
+  unit z3zE488;
+  z3zE488 = UNIT;
   zSTATICS = zstatics;
   z6zE35 = UNIT;
-end_function_516: ;
+end_function_519: ;
   return z6zE35;
-end_block_exception_517: ;
+end_block_exception_520: ;
 
   return UNIT;
 }
@@ -3101,119 +3109,119 @@ unit zbuild_frame(uint64_t zreturn_address, uint64_t zarguments)
   unit z6zE36;
   uint64_t zfirst;
   {
-    uint64_t z2zE397;
+    uint64_t z2zE400;
     {
-      uint64_t z2zE396;
-      z2zE396 = zSP(UNIT);
-      z2zE397 = zread_ram(z2zE396);
+      uint64_t z2zE399;
+      z2zE399 = zSP(UNIT);
+      z2zE400 = zread_ram(z2zE399);
     }
-    zfirst = ((z2zE397 - zarguments) & UINT64_C(0xFFFF));
+    zfirst = ((z2zE400 - zarguments) & UINT64_C(0xFFFF));
   }
-  uint64_t z2zE375;
-  z2zE375 = (UINT64_C(0b0) << 15) | zreturn_address;
-  unit z3zE477;
+  uint64_t z2zE378;
+  z2zE378 = (UINT64_C(0b0) << 15) | zreturn_address;
+  unit z3zE483;
   {
-    z3zE477 = zpush(z2zE375);
-    if (have_exception) {  goto end_block_exception_513;  }
+    z3zE483 = zpush(z2zE378);
+    if (have_exception) {  goto end_block_exception_516;  }
   }
-  uint64_t z2zE377;
+  uint64_t z2zE380;
   {
-    uint64_t z2zE376;
-    z2zE376 = zLCL(UNIT);
-    z2zE377 = zread_ram(z2zE376);
+    uint64_t z2zE379;
+    z2zE379 = zLCL(UNIT);
+    z2zE380 = zread_ram(z2zE379);
   }
-  unit z3zE476;
+  unit z3zE482;
   {
-    z3zE476 = zpush(z2zE377);
-    if (have_exception) {  goto end_block_exception_513;  }
+    z3zE482 = zpush(z2zE380);
+    if (have_exception) {  goto end_block_exception_516;  }
   }
-  uint64_t z2zE379;
+  uint64_t z2zE382;
   {
-    uint64_t z2zE378;
-    z2zE378 = zARG(UNIT);
-    z2zE379 = zread_ram(z2zE378);
+    uint64_t z2zE381;
+    z2zE381 = zARG(UNIT);
+    z2zE382 = zread_ram(z2zE381);
   }
-  unit z3zE475;
+  unit z3zE481;
   {
-    z3zE475 = zpush(z2zE379);
-    if (have_exception) {  goto end_block_exception_513;  }
-  }
-  uint64_t z2zE381;
-  {
-    uint64_t z2zE380;
-    z2zE380 = zTHIS(UNIT);
-    z2zE381 = zread_ram(z2zE380);
-  }
-  unit z3zE474;
-  {
-    z3zE474 = zpush(z2zE381);
-    if (have_exception) {  goto end_block_exception_513;  }
-  }
-  uint64_t z2zE383;
-  {
-    uint64_t z2zE382;
-    z2zE382 = zTHAT(UNIT);
-    z2zE383 = zread_ram(z2zE382);
-  }
-  unit z3zE473;
-  {
-    z3zE473 = zpush(z2zE383);
-    if (have_exception) {  goto end_block_exception_513;  }
+    z3zE481 = zpush(z2zE382);
+    if (have_exception) {  goto end_block_exception_516;  }
   }
   uint64_t z2zE384;
-  z2zE384 = zARG(UNIT);
-  unit z3zE472;
-  z3zE472 = zwrite_ram(z2zE384, zfirst);
+  {
+    uint64_t z2zE383;
+    z2zE383 = zTHIS(UNIT);
+    z2zE384 = zread_ram(z2zE383);
+  }
+  unit z3zE480;
+  {
+    z3zE480 = zpush(z2zE384);
+    if (have_exception) {  goto end_block_exception_516;  }
+  }
   uint64_t z2zE386;
-  z2zE386 = zLCL(UNIT);
-  uint64_t z2zE387;
   {
     uint64_t z2zE385;
-    z2zE385 = zSP(UNIT);
-    z2zE387 = zread_ram(z2zE385);
+    z2zE385 = zTHAT(UNIT);
+    z2zE386 = zread_ram(z2zE385);
   }
-  unit z3zE471;
-  z3zE471 = zwrite_ram(z2zE386, z2zE387);
+  unit z3zE479;
+  {
+    z3zE479 = zpush(z2zE386);
+    if (have_exception) {  goto end_block_exception_516;  }
+  }
+  uint64_t z2zE387;
+  z2zE387 = zARG(UNIT);
+  unit z3zE478;
+  z3zE478 = zwrite_ram(z2zE387, zfirst);
   uint64_t z2zE389;
+  z2zE389 = zLCL(UNIT);
+  uint64_t z2zE390;
   {
     uint64_t z2zE388;
-    z2zE388 = ((zfirst + zarguments) & UINT64_C(0xFFFF));
-    z2zE389 = ((z2zE388 - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+    z2zE388 = zSP(UNIT);
+    z2zE390 = zread_ram(z2zE388);
   }
-  zARGUMENTS = zextent_of(zfirst, z2zE389);
-  unit z3zE470;
-  z3zE470 = UNIT;
-  int64_t z2zE393;
-  z2zE393 = vm_index(zDEPTH);
-  uint64_t z2zE394;
+  unit z3zE477;
+  z3zE477 = zwrite_ram(z2zE389, z2zE390);
+  uint64_t z2zE392;
   {
-    uint64_t z2zE392;
+    uint64_t z2zE391;
+    z2zE391 = ((zfirst + zarguments) & UINT64_C(0xFFFF));
+    z2zE392 = ((z2zE391 - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+  }
+  zARGUMENTS = zextent_of(zfirst, z2zE392);
+  unit z3zE476;
+  z3zE476 = UNIT;
+  int64_t z2zE396;
+  z2zE396 = vm_index(zDEPTH);
+  uint64_t z2zE397;
+  {
+    uint64_t z2zE395;
     {
-      uint64_t z2zE390;
-      z2zE390 = zSTATICS.zlowest;
-      uint64_t z2zE391;
-      z2zE391 = zSTATICS.zhighest;
-      z2zE392 = (z2zE390 << 16) | z2zE391;
+      uint64_t z2zE393;
+      z2zE393 = zSTATICS.zlowest;
+      uint64_t z2zE394;
+      z2zE394 = zSTATICS.zhighest;
+      z2zE395 = (z2zE393 << 16) | z2zE394;
     }
-    z2zE394 = (zLOCALS_END << 32) | z2zE392;
+    z2zE397 = (zLOCALS_END << 32) | z2zE395;
   }
   {
     RECREATE(sail_int)(&zghz327);
-    CONVERT_OF(sail_int, mach_int)(&zghz327, z2zE393);
-    vector_update_zz5vecz8z5bv48z9(&zCALLERS, zCALLERS, zghz327, z2zE394);
+    CONVERT_OF(sail_int, mach_int)(&zghz327, z2zE396);
+    vector_update_zz5vecz8z5bv48z9(&zCALLERS, zCALLERS, zghz327, z2zE397);
   }
-  unit z3zE469;
-  z3zE469 = UNIT;
+  unit z3zE475;
+  z3zE475 = UNIT;
   zDEPTH = ((zDEPTH + UINT64_C(0b000000001)) & UINT64_C(0b111111111));
-  unit z3zE468;
-  z3zE468 = UNIT;
-  uint64_t z2zE395;
-  z2zE395 = zSP(UNIT);
-  zLOCALS_END = zread_ram(z2zE395);
+  unit z3zE474;
+  z3zE474 = UNIT;
+  uint64_t z2zE398;
+  z2zE398 = zSP(UNIT);
+  zLOCALS_END = zread_ram(z2zE398);
   z6zE36 = UNIT;
-end_function_512: ;
+end_function_515: ;
   return z6zE36;
-end_block_exception_513: ;
+end_block_exception_516: ;
 
   return UNIT;
 }
@@ -3233,92 +3241,92 @@ void startup_zrestore_limits(void)
 
 }
 
-unit zrestore_limits(unit z3zE462)
+unit zrestore_limits(unit z3zE468)
 {
   unit z6zE37;
-  bool z2zE356;
-  z2zE356 = (zDEPTH == UINT64_C(0b000000000));
-  if (z2zE356) {
+  bool z2zE359;
+  z2zE359 = (zDEPTH == UINT64_C(0b000000000));
+  if (z2zE359) {
     zSTATICS = zstatic_cells(UNIT);
     z6zE37 = UNIT;
   } else {
     zDEPTH = ((zDEPTH - UINT64_C(0b000000001)) & UINT64_C(0b111111111));
-    unit z3zE463;
-    z3zE463 = UNIT;
+    unit z3zE469;
+    z3zE469 = UNIT;
     uint64_t zcaller;
     {
-      int64_t z2zE374;
-      z2zE374 = vm_index(zDEPTH);
-      zcaller = fast_vector_access_zz5vecz8z5bv48z9(zCALLERS, z2zE374);
+      int64_t z2zE377;
+      z2zE377 = vm_index(zDEPTH);
+      zcaller = fast_vector_access_zz5vecz8z5bv48z9(zCALLERS, z2zE377);
     }
     zLOCALS_END = (safe_rshift(UINT64_MAX, 64 - 16) & (zcaller >> INT64_C(32)));
-    unit z3zE467;
-    z3zE467 = UNIT;
-    uint64_t z2zE357;
-    z2zE357 = (safe_rshift(UINT64_MAX, 64 - 16) & (zcaller >> INT64_C(16)));
-    uint64_t z2zE358;
-    z2zE358 = (safe_rshift(UINT64_MAX, 64 - 16) & (zcaller >> INT64_C(0)));
-    zSTATICS = zextent_of(z2zE357, z2zE358);
-    unit z3zE466;
-    z3zE466 = UNIT;
-    uint64_t z2zE363;
+    unit z3zE473;
+    z3zE473 = UNIT;
+    uint64_t z2zE360;
+    z2zE360 = (safe_rshift(UINT64_MAX, 64 - 16) & (zcaller >> INT64_C(16)));
+    uint64_t z2zE361;
+    z2zE361 = (safe_rshift(UINT64_MAX, 64 - 16) & (zcaller >> INT64_C(0)));
+    zSTATICS = zextent_of(z2zE360, z2zE361);
+    unit z3zE472;
+    z3zE472 = UNIT;
+    uint64_t z2zE366;
     {
-      uint64_t z2zE361;
+      uint64_t z2zE364;
       {
         struct zextent zghz329;
         zghz329 = zstack_cells(UNIT);
-        z2zE361 = zghz329.zlowest;
+        z2zE364 = zghz329.zlowest;
       }
-      uint64_t z2zE362;
-      {
-        uint64_t z2zE360;
-        z2zE360 = zLCL(UNIT);
-        z2zE362 = zread_ram(z2zE360);
-      }
-      z2zE363 = zat_least(z2zE361, z2zE362);
-    }
-    uint64_t z2zE364;
-    z2zE364 = ((zLOCALS_END - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
-    zLOCALS = zextent_of(z2zE363, z2zE364);
-    unit z3zE465;
-    z3zE465 = UNIT;
-    uint64_t z2zE368;
-    {
       uint64_t z2zE365;
-      z2zE365 = zARG(UNIT);
-      z2zE368 = zread_ram(z2zE365);
-    }
-    uint64_t z2zE369;
-    {
-      uint64_t z2zE367;
       {
-        uint64_t z2zE366;
-        z2zE366 = zLCL(UNIT);
-        z2zE367 = zread_ram(z2zE366);
+        uint64_t z2zE363;
+        z2zE363 = zLCL(UNIT);
+        z2zE365 = zread_ram(z2zE363);
       }
-      z2zE369 = ((z2zE367 - UINT64_C(0x0006)) & UINT64_C(0xFFFF));
+      z2zE366 = zat_least(z2zE364, z2zE365);
     }
-    zARGUMENTS = zextent_of(z2zE368, z2zE369);
-    unit z3zE464;
-    z3zE464 = UNIT;
+    uint64_t z2zE367;
+    z2zE367 = ((zLOCALS_END - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+    zLOCALS = zextent_of(z2zE366, z2zE367);
+    unit z3zE471;
+    z3zE471 = UNIT;
+    uint64_t z2zE371;
+    {
+      uint64_t z2zE368;
+      z2zE368 = zARG(UNIT);
+      z2zE371 = zread_ram(z2zE368);
+    }
     uint64_t z2zE372;
+    {
+      uint64_t z2zE370;
+      {
+        uint64_t z2zE369;
+        z2zE369 = zLCL(UNIT);
+        z2zE370 = zread_ram(z2zE369);
+      }
+      z2zE372 = ((z2zE370 - UINT64_C(0x0006)) & UINT64_C(0xFFFF));
+    }
+    zARGUMENTS = zextent_of(z2zE371, z2zE372);
+    unit z3zE470;
+    z3zE470 = UNIT;
+    uint64_t z2zE375;
     {
       struct zextent zghz328;
       zghz328 = zheap_cells(UNIT);
-      z2zE372 = zghz328.zlowest;
+      z2zE375 = zghz328.zlowest;
     }
-    uint64_t z2zE373;
+    uint64_t z2zE376;
     {
-      uint64_t z2zE371;
-      z2zE371 = zTHAT(UNIT);
-      z2zE373 = zread_ram(z2zE371);
+      uint64_t z2zE374;
+      z2zE374 = zTHAT(UNIT);
+      z2zE376 = zread_ram(z2zE374);
     }
-    zTHAT_LOWEST = zat_least(z2zE372, z2zE373);
+    zTHAT_LOWEST = zat_least(z2zE375, z2zE376);
     z6zE37 = UNIT;
   }
-end_function_510: ;
+end_function_513: ;
   return z6zE37;
-end_block_exception_511: ;
+end_block_exception_514: ;
 
   return UNIT;
 }
@@ -3338,186 +3346,186 @@ void startup_zleave_function(void)
 
 }
 
-uint64_t zleave_function(unit z3zE445)
+uint64_t zleave_function(unit z3zE451)
 {
   uint64_t z6zE38;
   uint64_t zframe;
   {
-    uint64_t z2zE355;
-    z2zE355 = zLCL(UNIT);
-    zframe = zread_ram(z2zE355);
+    uint64_t z2zE358;
+    z2zE358 = zLCL(UNIT);
+    zframe = zread_ram(z2zE358);
   }
   uint64_t zresult;
   {
-    uint64_t z2zE354;
-    z2zE354 = zARG(UNIT);
-    zresult = zread_ram(z2zE354);
+    uint64_t z2zE357;
+    z2zE357 = zARG(UNIT);
+    zresult = zread_ram(z2zE357);
   }
-  bool z2zE316;
-  z2zE316 = (zframe != UINT64_C(0x0000));
-  unit z3zE459;
+  bool z2zE319;
+  z2zE319 = (zframe != UINT64_C(0x0000));
+  unit z3zE465;
   {
-    z3zE459 = zrequire(z2zE316, zNowhereToReturn, zframe);
-    if (have_exception) {  goto end_block_exception_509;  }
+    z3zE465 = zrequire(z2zE319, zNowhereToReturn, zframe);
+    if (have_exception) {  goto end_block_exception_512;  }
   }
-  bool z2zE320;
+  bool z2zE323;
   {
-    bool z2zE319;
+    bool z2zE322;
     {
       struct zextent zghz331;
       zghz331 = zall_cells(UNIT);
-      z2zE319 = zis_within(zframe, zghz331);
+      z2zE322 = zis_within(zframe, zghz331);
     }
-    bool z3zE446;
-    if (z2zE319) {
-      int64_t z2zE318;
-      z2zE318 = vm_signed(zframe);
-      z3zE446 = (z2zE318 >= INT64_C(5));
-    } else {  z3zE446 = false;  }
-    z2zE320 = z3zE446;
+    bool z3zE452;
+    if (z2zE322) {
+      int64_t z2zE321;
+      z2zE321 = vm_signed(zframe);
+      z3zE452 = (z2zE321 >= INT64_C(5));
+    } else {  z3zE452 = false;  }
+    z2zE323 = z3zE452;
   }
-  unit z3zE458;
+  unit z3zE464;
   {
-    z3zE458 = zrequire(z2zE320, zBadFrame, zframe);
-    if (have_exception) {  goto end_block_exception_509;  }
+    z3zE464 = zrequire(z2zE323, zBadFrame, zframe);
+    if (have_exception) {  goto end_block_exception_512;  }
   }
-  bool z2zE322;
+  bool z2zE325;
   {
     struct zextent zghz330;
     zghz330 = zall_cells(UNIT);
-    z2zE322 = zis_within(zresult, zghz330);
+    z2zE325 = zis_within(zresult, zghz330);
   }
-  unit z3zE457;
+  unit z3zE463;
   {
-    z3zE457 = zrequire(z2zE322, zBadFrame, zresult);
-    if (have_exception) {  goto end_block_exception_509;  }
+    z3zE463 = zrequire(z2zE325, zBadFrame, zresult);
+    if (have_exception) {  goto end_block_exception_512;  }
   }
-  uint64_t z2zE323;
-  z2zE323 = zSP(UNIT);
-  zLOCALS_END = zread_ram(z2zE323);
-  unit z3zE456;
-  z3zE456 = UNIT;
-  uint64_t z2zE324;
-  z2zE324 = zR13(UNIT);
-  unit z3zE455;
-  z3zE455 = zwrite_ram(z2zE324, zframe);
   uint64_t z2zE326;
-  z2zE326 = zR14(UNIT);
+  z2zE326 = zSP(UNIT);
+  zLOCALS_END = zread_ram(z2zE326);
+  unit z3zE462;
+  z3zE462 = UNIT;
   uint64_t z2zE327;
+  z2zE327 = zR13(UNIT);
+  unit z3zE461;
+  z3zE461 = zwrite_ram(z2zE327, zframe);
+  uint64_t z2zE329;
+  z2zE329 = zR14(UNIT);
+  uint64_t z2zE330;
   {
-    uint64_t z2zE325;
-    z2zE325 = ((zframe - UINT64_C(0x0005)) & UINT64_C(0xFFFF));
-    z2zE327 = zread_ram(z2zE325);
+    uint64_t z2zE328;
+    z2zE328 = ((zframe - UINT64_C(0x0005)) & UINT64_C(0xFFFF));
+    z2zE330 = zread_ram(z2zE328);
   }
-  unit z3zE454;
-  z3zE454 = zwrite_ram(z2zE326, z2zE327);
-  uint64_t z2zE331;
-  {
-    uint64_t z2zE330;
-    {
-      uint64_t z2zE329;
-      {
-        uint64_t z2zE328;
-        z2zE328 = zSP(UNIT);
-        z2zE329 = zread_ram(z2zE328);
-      }
-      z2zE330 = ((z2zE329 - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
-    }
-    z2zE331 = zread_ram(z2zE330);
-  }
-  unit z3zE453;
-  z3zE453 = zwrite_ram(zresult, z2zE331);
+  unit z3zE460;
+  z3zE460 = zwrite_ram(z2zE329, z2zE330);
   uint64_t z2zE334;
-  z2zE334 = zSP(UNIT);
-  uint64_t z2zE335;
   {
     uint64_t z2zE333;
     {
       uint64_t z2zE332;
-      z2zE332 = zARG(UNIT);
-      z2zE333 = zread_ram(z2zE332);
+      {
+        uint64_t z2zE331;
+        z2zE331 = zSP(UNIT);
+        z2zE332 = zread_ram(z2zE331);
+      }
+      z2zE333 = ((z2zE332 - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
     }
-    z2zE335 = ((z2zE333 + UINT64_C(0x0001)) & UINT64_C(0xFFFF));
+    z2zE334 = zread_ram(z2zE333);
   }
-  unit z3zE452;
-  z3zE452 = zwrite_ram(z2zE334, z2zE335);
+  unit z3zE459;
+  z3zE459 = zwrite_ram(zresult, z2zE334);
   uint64_t z2zE337;
-  z2zE337 = zTHAT(UNIT);
+  z2zE337 = zSP(UNIT);
   uint64_t z2zE338;
   {
     uint64_t z2zE336;
-    z2zE336 = ((zframe - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
-    z2zE338 = zread_ram(z2zE336);
+    {
+      uint64_t z2zE335;
+      z2zE335 = zARG(UNIT);
+      z2zE336 = zread_ram(z2zE335);
+    }
+    z2zE338 = ((z2zE336 + UINT64_C(0x0001)) & UINT64_C(0xFFFF));
   }
-  unit z3zE451;
-  z3zE451 = zwrite_ram(z2zE337, z2zE338);
+  unit z3zE458;
+  z3zE458 = zwrite_ram(z2zE337, z2zE338);
   uint64_t z2zE340;
-  z2zE340 = zTHIS(UNIT);
+  z2zE340 = zTHAT(UNIT);
   uint64_t z2zE341;
   {
     uint64_t z2zE339;
-    z2zE339 = ((zframe - UINT64_C(0x0002)) & UINT64_C(0xFFFF));
+    z2zE339 = ((zframe - UINT64_C(0x0001)) & UINT64_C(0xFFFF));
     z2zE341 = zread_ram(z2zE339);
   }
-  unit z3zE450;
-  z3zE450 = zwrite_ram(z2zE340, z2zE341);
+  unit z3zE457;
+  z3zE457 = zwrite_ram(z2zE340, z2zE341);
   uint64_t z2zE343;
-  z2zE343 = zARG(UNIT);
+  z2zE343 = zTHIS(UNIT);
   uint64_t z2zE344;
   {
     uint64_t z2zE342;
-    z2zE342 = ((zframe - UINT64_C(0x0003)) & UINT64_C(0xFFFF));
+    z2zE342 = ((zframe - UINT64_C(0x0002)) & UINT64_C(0xFFFF));
     z2zE344 = zread_ram(z2zE342);
   }
-  unit z3zE449;
-  z3zE449 = zwrite_ram(z2zE343, z2zE344);
+  unit z3zE456;
+  z3zE456 = zwrite_ram(z2zE343, z2zE344);
   uint64_t z2zE346;
-  z2zE346 = zLCL(UNIT);
+  z2zE346 = zARG(UNIT);
   uint64_t z2zE347;
   {
     uint64_t z2zE345;
-    z2zE345 = ((zframe - UINT64_C(0x0004)) & UINT64_C(0xFFFF));
+    z2zE345 = ((zframe - UINT64_C(0x0003)) & UINT64_C(0xFFFF));
     z2zE347 = zread_ram(z2zE345);
   }
-  unit z3zE448;
-  z3zE448 = zwrite_ram(z2zE346, z2zE347);
-  unit z3zE447;
-  z3zE447 = zrestore_limits(UNIT);
+  unit z3zE455;
+  z3zE455 = zwrite_ram(z2zE346, z2zE347);
+  uint64_t z2zE349;
+  z2zE349 = zLCL(UNIT);
+  uint64_t z2zE350;
+  {
+    uint64_t z2zE348;
+    z2zE348 = ((zframe - UINT64_C(0x0004)) & UINT64_C(0xFFFF));
+    z2zE350 = zread_ram(z2zE348);
+  }
+  unit z3zE454;
+  z3zE454 = zwrite_ram(z2zE349, z2zE350);
+  unit z3zE453;
+  z3zE453 = zrestore_limits(UNIT);
   uint64_t ztarget;
   {
-    uint64_t z2zE353;
-    z2zE353 = zR14(UNIT);
-    ztarget = zread_ram(z2zE353);
+    uint64_t z2zE356;
+    z2zE356 = zR14(UNIT);
+    ztarget = zread_ram(z2zE356);
   }
-  bool z2zE352;
+  bool z2zE355;
   {
-    bool z2zE351;
+    bool z2zE354;
     {
-      int64_t z2zE348;
-      z2zE348 = vm_signed(ztarget);
-      z2zE351 = (z2zE348 >= INT64_C(0));
+      int64_t z2zE351;
+      z2zE351 = vm_signed(ztarget);
+      z2zE354 = (z2zE351 >= INT64_C(0));
     }
-    bool z3zE460;
-    if (z2zE351) {
-      bool z2zE350;
+    bool z3zE466;
+    if (z2zE354) {
+      bool z2zE353;
       {
-        uint64_t z2zE349;
-        z2zE349 = (safe_rshift(UINT64_MAX, 64 - 15) & (ztarget >> INT64_C(0)));
-        z2zE350 = zis_missing(z2zE349);
+        uint64_t z2zE352;
+        z2zE352 = (safe_rshift(UINT64_MAX, 64 - 15) & (ztarget >> INT64_C(0)));
+        z2zE353 = zis_missing(z2zE352);
       }
-      z3zE460 = not(z2zE350);
-    } else {  z3zE460 = false;  }
-    z2zE352 = z3zE460;
+      z3zE466 = not(z2zE353);
+    } else {  z3zE466 = false;  }
+    z2zE355 = z3zE466;
   }
-  unit z3zE461;
+  unit z3zE467;
   {
-    z3zE461 = zrequire(z2zE352, zBadReturnAddress, ztarget);
-    if (have_exception) {  goto end_block_exception_509;  }
+    z3zE467 = zrequire(z2zE355, zBadReturnAddress, ztarget);
+    if (have_exception) {  goto end_block_exception_512;  }
   }
   z6zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (ztarget >> INT64_C(0)));
-end_function_508: ;
+end_function_511: ;
   return z6zE38;
-end_block_exception_509: ;
+end_block_exception_512: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -3528,47 +3536,47 @@ void finish_zleave_function(void)
 {
 }
 
-uint64_t zfollowing(unit z3zE441)
+uint64_t zfollowing(unit z3zE447)
 {
   uint64_t z6zE39;
   uint64_t znext;
   znext = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-  bool z3zE442;
-  unit z3zE443;
-while_504: ;
+  bool z3zE448;
+  unit z3zE449;
+while_507: ;
   {
-    z3zE442 = zis_label(znext);
-    if (!(z3zE442)) goto wend_505;
+    z3zE448 = zis_label(znext);
+    if (!(z3zE448)) goto wend_508;
     znext = ((znext + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z3zE443 = UNIT;
-    goto while_504;
+    z3zE449 = UNIT;
+    goto while_507;
   }
-wend_505: ;
-  unit z3zE444;
-  z3zE444 = UNIT;
+wend_508: ;
+  unit z3zE450;
+  z3zE450 = UNIT;
   z6zE39 = znext;
-end_function_506: ;
+end_function_509: ;
   return z6zE39;
-end_block_exception_507: ;
+end_block_exception_510: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zadvance(unit z3zE439)
+unit zadvance(unit z3zE445)
 {
   unit z6zE40;
   uint64_t znext;
   znext = zfollowing(UNIT);
-  uint64_t z2zE315;
-  z2zE315 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-  zHAS_FALLEN_THROUGH = (znext == z2zE315);
-  unit z3zE440;
-  z3zE440 = UNIT;
+  uint64_t z2zE318;
+  z2zE318 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+  zHAS_FALLEN_THROUGH = (znext == z2zE318);
+  unit z3zE446;
+  z3zE446 = UNIT;
   zPC = znext;
   z6zE40 = UNIT;
-end_function_502: ;
+end_function_505: ;
   return z6zE40;
-end_block_exception_503: ;
+end_block_exception_506: ;
 
   return UNIT;
 }
@@ -3577,13 +3585,13 @@ unit zjump(uint64_t ztarget)
 {
   unit z6zE41;
   zHAS_FALLEN_THROUGH = false;
-  unit z3zE438;
-  z3zE438 = UNIT;
+  unit z3zE444;
+  z3zE444 = UNIT;
   zPC = ztarget;
   z6zE41 = UNIT;
-end_function_500: ;
+end_function_503: ;
   return z6zE41;
-end_block_exception_501: ;
+end_block_exception_504: ;
 
   return UNIT;
 }
@@ -3597,352 +3605,352 @@ void startup_zexecute(void)
 unit zexecute(struct zcommand zcurrent)
 {
   unit z6zE42;
-  unit z3zE398;
+  unit z3zE404;
   {
-    if (zcurrent.kind != Kind_zAdd) goto case_497;
+    if (zcurrent.kind != Kind_zAdd) goto case_500;
     uint64_t zy;
     {
       zy = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zx;
     {
       zx = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE288;
-    z2zE288 = ((zx + zy) & UINT64_C(0xFFFF));
-    unit z3zE436;
+    uint64_t z2zE291;
+    z2zE291 = ((zx + zy) & UINT64_C(0xFFFF));
+    unit z3zE442;
     {
-      z3zE436 = zpush(z2zE288);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE442 = zpush(z2zE291);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_497: ;
+case_500: ;
   {
-    if (zcurrent.kind != Kind_zSub) goto case_496;
+    if (zcurrent.kind != Kind_zSub) goto case_499;
     uint64_t zuz324;
     {
       zuz324 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zuz325;
     {
       zuz325 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE289;
-    z2zE289 = ((zuz325 - zuz324) & UINT64_C(0xFFFF));
-    unit z3zE434;
+    uint64_t z2zE292;
+    z2zE292 = ((zuz325 - zuz324) & UINT64_C(0xFFFF));
+    unit z3zE440;
     {
-      z3zE434 = zpush(z2zE289);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE440 = zpush(z2zE292);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_496: ;
+case_499: ;
   {
-    if (zcurrent.kind != Kind_zNeg) goto case_495;
-    uint64_t z2zE291;
+    if (zcurrent.kind != Kind_zNeg) goto case_498;
+    uint64_t z2zE294;
     {
-      uint64_t z2zE290;
+      uint64_t z2zE293;
       {
-        z2zE290 = zpop(UNIT);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z2zE293 = zpop(UNIT);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      z2zE291 = ((UINT64_C(0x0000) - z2zE290) & UINT64_C(0xFFFF));
+      z2zE294 = ((UINT64_C(0x0000) - z2zE293) & UINT64_C(0xFFFF));
     }
-    unit z3zE432;
+    unit z3zE438;
     {
-      z3zE432 = zpush(z2zE291);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE438 = zpush(z2zE294);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_495: ;
+case_498: ;
   {
-    if (zcurrent.kind != Kind_zEq) goto case_494;
+    if (zcurrent.kind != Kind_zEq) goto case_497;
     uint64_t zuz326;
     {
       zuz326 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zuz327;
     {
       zuz327 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE293;
+    uint64_t z2zE296;
     {
-      bool z2zE292;
-      z2zE292 = (zuz327 == zuz326);
-      z2zE293 = ztruth(z2zE292);
+      bool z2zE295;
+      z2zE295 = (zuz327 == zuz326);
+      z2zE296 = ztruth(z2zE295);
     }
-    unit z3zE430;
+    unit z3zE436;
     {
-      z3zE430 = zpush(z2zE293);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE436 = zpush(z2zE296);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_494: ;
+case_497: ;
   {
-    if (zcurrent.kind != Kind_zGt) goto case_493;
+    if (zcurrent.kind != Kind_zGt) goto case_496;
     uint64_t zuz328;
     {
       zuz328 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zuz329;
     {
       zuz329 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE297;
+    uint64_t z2zE300;
     {
-      bool z2zE296;
+      bool z2zE299;
       {
-        int64_t z2zE294;
-        z2zE294 = vm_signed(zuz329);
-        int64_t z2zE295;
-        z2zE295 = vm_signed(zuz328);
-        z2zE296 = (z2zE294 > z2zE295);
+        int64_t z2zE297;
+        z2zE297 = vm_signed(zuz329);
+        int64_t z2zE298;
+        z2zE298 = vm_signed(zuz328);
+        z2zE299 = (z2zE297 > z2zE298);
       }
-      z2zE297 = ztruth(z2zE296);
+      z2zE300 = ztruth(z2zE299);
     }
-    unit z3zE428;
+    unit z3zE434;
     {
-      z3zE428 = zpush(z2zE297);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE434 = zpush(z2zE300);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_493: ;
+case_496: ;
   {
-    if (zcurrent.kind != Kind_zLt) goto case_492;
+    if (zcurrent.kind != Kind_zLt) goto case_495;
     uint64_t zuz330;
     {
       zuz330 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zuz331;
     {
       zuz331 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE301;
+    uint64_t z2zE304;
     {
-      bool z2zE300;
+      bool z2zE303;
       {
-        int64_t z2zE298;
-        z2zE298 = vm_signed(zuz331);
-        int64_t z2zE299;
-        z2zE299 = vm_signed(zuz330);
-        z2zE300 = (z2zE298 < z2zE299);
+        int64_t z2zE301;
+        z2zE301 = vm_signed(zuz331);
+        int64_t z2zE302;
+        z2zE302 = vm_signed(zuz330);
+        z2zE303 = (z2zE301 < z2zE302);
       }
-      z2zE301 = ztruth(z2zE300);
+      z2zE304 = ztruth(z2zE303);
     }
-    unit z3zE426;
+    unit z3zE432;
     {
-      z3zE426 = zpush(z2zE301);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE432 = zpush(z2zE304);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_492: ;
+case_495: ;
   {
-    if (zcurrent.kind != Kind_zAnd) goto case_491;
+    if (zcurrent.kind != Kind_zAnd) goto case_494;
     uint64_t zuz332;
     {
       zuz332 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zuz333;
     {
       zuz333 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE302;
-    z2zE302 = (zuz333 & zuz332);
-    unit z3zE424;
+    uint64_t z2zE305;
+    z2zE305 = (zuz333 & zuz332);
+    unit z3zE430;
     {
-      z3zE424 = zpush(z2zE302);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE430 = zpush(z2zE305);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_491: ;
+case_494: ;
   {
-    if (zcurrent.kind != Kind_zOr) goto case_490;
+    if (zcurrent.kind != Kind_zOr) goto case_493;
     uint64_t zuz334;
     {
       zuz334 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
     uint64_t zuz335;
     {
       zuz335 = zpop(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    uint64_t z2zE303;
-    z2zE303 = (zuz335 | zuz334);
-    unit z3zE422;
+    uint64_t z2zE306;
+    z2zE306 = (zuz335 | zuz334);
+    unit z3zE428;
     {
-      z3zE422 = zpush(z2zE303);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE428 = zpush(z2zE306);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_490: ;
+case_493: ;
   {
-    if (zcurrent.kind != Kind_zNot) goto case_489;
-    uint64_t z2zE305;
+    if (zcurrent.kind != Kind_zNot) goto case_492;
+    uint64_t z2zE308;
     {
-      uint64_t z2zE304;
+      uint64_t z2zE307;
       {
-        z2zE304 = zpop(UNIT);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z2zE307 = zpop(UNIT);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      z2zE305 = (~(z2zE304) & UINT64_C(0xFFFF));
+      z2zE308 = (~(z2zE307) & UINT64_C(0xFFFF));
     }
-    unit z3zE420;
+    unit z3zE426;
     {
-      z3zE420 = zpush(z2zE305);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE426 = zpush(z2zE308);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_489: ;
+case_492: ;
   {
-    if (zcurrent.kind != Kind_zPush) goto case_484;
+    if (zcurrent.kind != Kind_zPush) goto case_487;
     enum zsegment zpart;
     zpart = zcurrent.variants.zPush.ztup0;
     uint64_t zoffset;
     zoffset = zcurrent.variants.zPush.ztup1;
-    unit z3zE414;
+    unit z3zE420;
     {
-      if ((zConstant != zpart)) goto case_488;
+      if ((zConstant != zpart)) goto case_491;
       {
-        z3zE414 = zpush(zoffset);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z3zE420 = zpush(zoffset);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      goto finish_match_485;
+      goto finish_match_488;
     }
-  case_488: ;
+  case_491: ;
     {
-      if ((zPointer != zpart)) goto case_487;
+      if ((zPointer != zpart)) goto case_490;
       {
-        z3zE414 = zpush_pointer(zoffset);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z3zE420 = zpush_pointer(zoffset);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      goto finish_match_485;
+      goto finish_match_488;
     }
-  case_487: ;
+  case_490: ;
     {
-      uint64_t z2zE307;
+      uint64_t z2zE310;
       {
-        uint64_t z2zE306;
+        uint64_t z2zE309;
         {
-          z2zE306 = zaddress_in(zpart, zoffset);
-          if (have_exception) {  goto end_block_exception_499;  }
+          z2zE309 = zaddress_in(zpart, zoffset);
+          if (have_exception) {  goto end_block_exception_502;  }
         }
-        z2zE307 = zread_ram(z2zE306);
+        z2zE310 = zread_ram(z2zE309);
       }
       {
-        z3zE414 = zpush(z2zE307);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z3zE420 = zpush(z2zE310);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      goto finish_match_485;
+      goto finish_match_488;
     }
-  case_486: ;
-  finish_match_485: ;
-    unit z3zE418;
-    z3zE418 = z3zE414;
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+  case_489: ;
+  finish_match_488: ;
+    unit z3zE424;
+    z3zE424 = z3zE420;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_484: ;
+case_487: ;
   {
-    if (zcurrent.kind != Kind_zPop) goto case_480;
+    if (zcurrent.kind != Kind_zPop) goto case_483;
     enum zsegment zuz336;
     zuz336 = zcurrent.variants.zPop.ztup0;
     uint64_t zuz337;
     zuz337 = zcurrent.variants.zPop.ztup1;
-    unit z3zE409;
+    unit z3zE415;
     {
-      if ((zPointer != zuz336)) goto case_483;
+      if ((zPointer != zuz336)) goto case_486;
       {
-        z3zE409 = zpop_pointer(zuz337);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z3zE415 = zpop_pointer(zuz337);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      goto finish_match_481;
+      goto finish_match_484;
     }
-  case_483: ;
+  case_486: ;
     {
       uint64_t zat;
       {
         zat = zaddress_in(zuz336, zuz337);
-        if (have_exception) {  goto end_block_exception_499;  }
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      uint64_t z2zE308;
+      uint64_t z2zE311;
       {
-        z2zE308 = zpop(UNIT);
-        if (have_exception) {  goto end_block_exception_499;  }
+        z2zE311 = zpop(UNIT);
+        if (have_exception) {  goto end_block_exception_502;  }
       }
-      z3zE409 = zwrite_ram(zat, z2zE308);
-      goto finish_match_481;
+      z3zE415 = zwrite_ram(zat, z2zE311);
+      goto finish_match_484;
     }
-  case_482: ;
-  finish_match_481: ;
-    unit z3zE412;
-    z3zE412 = z3zE409;
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+  case_485: ;
+  finish_match_484: ;
+    unit z3zE418;
+    z3zE418 = z3zE415;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
+  }
+case_483: ;
+  {
+    if (zcurrent.kind != Kind_zLabel) goto case_482;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
+  }
+case_482: ;
+  {
+    if (zcurrent.kind != Kind_zGoto) goto case_481;
+    uint64_t ztarget;
+    ztarget = zcurrent.variants.zGoto;
+    z3zE404 = zjump(ztarget);
+    goto finish_match_475;
+  }
+case_481: ;
+  {
+    if (zcurrent.kind != Kind_zIfGoto) goto case_480;
+    uint64_t zuz338;
+    zuz338 = zcurrent.variants.zIfGoto;
+    bool z2zE313;
+    {
+      uint64_t z2zE312;
+      {
+        z2zE312 = zpop(UNIT);
+        if (have_exception) {  goto end_block_exception_502;  }
+      }
+      z2zE313 = (z2zE312 != UINT64_C(0x0000));
+    }
+    if (z2zE313) {  z3zE404 = zjump(zuz338);  } else {  z3zE404 = zadvance(UNIT);  }
+    goto finish_match_475;
   }
 case_480: ;
   {
-    if (zcurrent.kind != Kind_zLabel) goto case_479;
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
-  }
-case_479: ;
-  {
-    if (zcurrent.kind != Kind_zGoto) goto case_478;
-    uint64_t ztarget;
-    ztarget = zcurrent.variants.zGoto;
-    z3zE398 = zjump(ztarget);
-    goto finish_match_472;
-  }
-case_478: ;
-  {
-    if (zcurrent.kind != Kind_zIfGoto) goto case_477;
-    uint64_t zuz338;
-    zuz338 = zcurrent.variants.zIfGoto;
-    bool z2zE310;
-    {
-      uint64_t z2zE309;
-      {
-        z2zE309 = zpop(UNIT);
-        if (have_exception) {  goto end_block_exception_499;  }
-      }
-      z2zE310 = (z2zE309 != UINT64_C(0x0000));
-    }
-    if (z2zE310) {  z3zE398 = zjump(zuz338);  } else {  z3zE398 = zadvance(UNIT);  }
-    goto finish_match_472;
-  }
-case_477: ;
-  {
-    if (zcurrent.kind != Kind_zFunction) goto case_476;
+    if (zcurrent.kind != Kind_zFunction) goto case_479;
     uint64_t zlocals;
     zlocals = zcurrent.variants.zFunction.ztup0;
     uint64_t zlowest;
@@ -3951,68 +3959,68 @@ case_477: ;
     zhighest = zcurrent.variants.zFunction.ztup2;
     struct zextent zghz332;
     zghz332 = zextent_of(zlowest, zhighest);
-    unit z3zE404;
+    unit z3zE410;
     {
-      z3zE404 = zenter_function(zlocals, zghz332);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE410 = zenter_function(zlocals, zghz332);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zadvance(UNIT);
-    goto finish_match_472;
+    z3zE404 = zadvance(UNIT);
+    goto finish_match_475;
   }
-case_476: ;
+case_479: ;
   {
-    if (zcurrent.kind != Kind_zCall) goto case_475;
+    if (zcurrent.kind != Kind_zCall) goto case_478;
     uint64_t zuz339;
     zuz339 = zcurrent.variants.zCall.ztup0;
     uint64_t zarguments;
     zarguments = zcurrent.variants.zCall.ztup1;
-    uint64_t z2zE312;
-    z2zE312 = zfollowing(UNIT);
-    unit z3zE402;
+    uint64_t z2zE315;
+    z2zE315 = zfollowing(UNIT);
+    unit z3zE408;
     {
-      z3zE402 = zbuild_frame(z2zE312, zarguments);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z3zE408 = zbuild_frame(z2zE315, zarguments);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zjump(zuz339);
-    goto finish_match_472;
+    z3zE404 = zjump(zuz339);
+    goto finish_match_475;
   }
-case_475: ;
+case_478: ;
   {
-    if (zcurrent.kind != Kind_zReturn) goto case_474;
-    uint64_t z2zE313;
+    if (zcurrent.kind != Kind_zReturn) goto case_477;
+    uint64_t z2zE316;
     {
-      z2zE313 = zleave_function(UNIT);
-      if (have_exception) {  goto end_block_exception_499;  }
+      z2zE316 = zleave_function(UNIT);
+      if (have_exception) {  goto end_block_exception_502;  }
     }
-    z3zE398 = zjump(z2zE313);
-    goto finish_match_472;
+    z3zE404 = zjump(z2zE316);
+    goto finish_match_475;
   }
-case_474: ;
+case_477: ;
   {
     /* complete */
-    struct zexception z2zE314;
-    CREATE(zexception)(&z2zE314);
+    struct zexception z2zE317;
+    CREATE(zexception)(&z2zE317);
     {
-      struct ztuple_z8z5enumz0zzfault_kindzCz0z5bv16z9 z3zE399;
-      z3zE399.ztup0 = zNoMoreCommands;
-      z3zE399.ztup1 = UINT64_C(0x0000);
-      zVmFault(&z2zE314, z3zE399);
+      struct ztuple_z8z5enumz0zzfault_kindzCz0z5bv16z9 z3zE405;
+      z3zE405.ztup0 = zNoMoreCommands;
+      z3zE405.ztup1 = UINT64_C(0x0000);
+      zVmFault(&z2zE317, z3zE405);
     }
-    COPY(zexception)(current_exception, z2zE314);
+    COPY(zexception)(current_exception, z2zE317);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/vm.sail:316.17-316.54");
-    KILL(zexception)(&z2zE314);
-    goto end_block_exception_499;
+    KILL(zexception)(&z2zE317);
+    goto end_block_exception_502;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE314);
-    goto finish_match_472;
+    KILL(zexception)(&z2zE317);
+    goto finish_match_475;
   }
-case_473: ;
-finish_match_472: ;
-  z6zE42 = z3zE398;
-end_function_498: ;
+case_476: ;
+finish_match_475: ;
+  z6zE42 = z3zE404;
+end_function_501: ;
   return z6zE42;
-end_block_exception_499: ;
+end_block_exception_502: ;
 
   return UNIT;
 }
@@ -4032,20 +4040,20 @@ void startup_zvm_boot(void)
 unit zvm_boot(uint64_t zstart)
 {
   unit z6zE43;
-  uint64_t z2zE286;
-  z2zE286 = zSP(UNIT);
-  uint64_t z2zE287;
+  uint64_t z2zE289;
+  z2zE289 = zSP(UNIT);
+  uint64_t z2zE290;
   {
     struct zextent zghz333;
     zghz333 = zstack_cells(UNIT);
-    z2zE287 = zghz333.zlowest;
+    z2zE290 = zghz333.zlowest;
   }
-  unit z3zE397;
-  z3zE397 = zwrite_ram(z2zE286, z2zE287);
+  unit z3zE403;
+  z3zE403 = zwrite_ram(z2zE289, z2zE290);
   z6zE43 = zjump(zstart);
-end_function_470: ;
+end_function_473: ;
   return z6zE43;
-end_block_exception_471: ;
+end_block_exception_474: ;
 
   return UNIT;
 }
@@ -4058,31 +4066,31 @@ void finish_zvm_boot(void)
 
 #include "vm_step.h"
 
-unit zvm_step(unit z3zE396)
+unit zvm_step(unit z3zE402)
 {
   unit z6zE44;
-  struct zcommand z2zE284;
-  CREATE(zcommand)(&z2zE284);
+  struct zcommand z2zE287;
+  CREATE(zcommand)(&z2zE287);
   {
-    uint64_t z2zE283;
+    uint64_t z2zE286;
     {
-      int64_t z2zE282;
-      z2zE282 = vm_index(zPC);
-      z2zE283 = fast_vector_access_zz5vecz8z5bv64z9(zPROGRAM, z2zE282);
+      int64_t z2zE285;
+      z2zE285 = vm_index(zPC);
+      z2zE286 = fast_vector_access_zz5vecz8z5bv64z9(zPROGRAM, z2zE285);
     }
-    zdecode_command(&z2zE284, z2zE283);
+    zdecode_command(&z2zE287, z2zE286);
   }
   {
-    z6zE44 = zexecute(z2zE284);
+    z6zE44 = zexecute(z2zE287);
     if (have_exception) {
-      KILL(zcommand)(&z2zE284);
-      goto end_block_exception_469;
+      KILL(zcommand)(&z2zE287);
+      goto end_block_exception_472;
     }
   }
-  KILL(zcommand)(&z2zE284);
-end_function_468: ;
+  KILL(zcommand)(&z2zE287);
+end_function_471: ;
   return z6zE44;
-end_block_exception_469: ;
+end_block_exception_472: ;
 
   return UNIT;
 }
@@ -4460,99 +4468,99 @@ void kill_letbind_36(void) {
 enum zrunner_command zrunner_command_of(uint64_t zrunner_local_x)
 {
   enum zrunner_command z6zE45;
-  uint64_t z2zE281;
-  z2zE281 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_command z3zE386;
+  uint64_t z2zE284;
+  z2zE284 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_command z3zE392;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE281;
-    bool z3zE395;
-    z3zE395 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE395)) {  goto case_465;  }
-    z3zE386 = zrunner_command_Load;
-    goto finish_match_456;
+    zp0z3 = z2zE284;
+    bool z3zE401;
+    z3zE401 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE401)) {  goto case_468;  }
+    z3zE392 = zrunner_command_Load;
+    goto finish_match_459;
+  }
+case_468: ;
+  {
+    uint64_t zuz317;
+    zuz317 = z2zE284;
+    bool z3zE400;
+    z3zE400 = (zuz317 == UINT64_C(0x01));
+    if (!(z3zE400)) {  goto case_467;  }
+    z3zE392 = zrunner_command_NameFile;
+    goto finish_match_459;
+  }
+case_467: ;
+  {
+    uint64_t zuz318;
+    zuz318 = z2zE284;
+    bool z3zE399;
+    z3zE399 = (zuz318 == UINT64_C(0x02));
+    if (!(z3zE399)) {  goto case_466;  }
+    z3zE392 = zrunner_command_OutputList;
+    goto finish_match_459;
+  }
+case_466: ;
+  {
+    uint64_t zuz319;
+    zuz319 = z2zE284;
+    bool z3zE398;
+    z3zE398 = (zuz319 == UINT64_C(0x03));
+    if (!(z3zE398)) {  goto case_465;  }
+    z3zE392 = zrunner_command_Output;
+    goto finish_match_459;
   }
 case_465: ;
   {
-    uint64_t zuz317;
-    zuz317 = z2zE281;
-    bool z3zE394;
-    z3zE394 = (zuz317 == UINT64_C(0x01));
-    if (!(z3zE394)) {  goto case_464;  }
-    z3zE386 = zrunner_command_NameFile;
-    goto finish_match_456;
+    uint64_t zuz320;
+    zuz320 = z2zE284;
+    bool z3zE397;
+    z3zE397 = (zuz320 == UINT64_C(0x04));
+    if (!(z3zE397)) {  goto case_464;  }
+    z3zE392 = zrunner_command_Set;
+    goto finish_match_459;
   }
 case_464: ;
   {
-    uint64_t zuz318;
-    zuz318 = z2zE281;
-    bool z3zE393;
-    z3zE393 = (zuz318 == UINT64_C(0x02));
-    if (!(z3zE393)) {  goto case_463;  }
-    z3zE386 = zrunner_command_OutputList;
-    goto finish_match_456;
+    uint64_t zuz321;
+    zuz321 = z2zE284;
+    bool z3zE396;
+    z3zE396 = (zuz321 == UINT64_C(0x05));
+    if (!(z3zE396)) {  goto case_463;  }
+    z3zE392 = zrunner_command_ResetRam;
+    goto finish_match_459;
   }
 case_463: ;
   {
-    uint64_t zuz319;
-    zuz319 = z2zE281;
-    bool z3zE392;
-    z3zE392 = (zuz319 == UINT64_C(0x03));
-    if (!(z3zE392)) {  goto case_462;  }
-    z3zE386 = zrunner_command_Output;
-    goto finish_match_456;
+    uint64_t zuz322;
+    zuz322 = z2zE284;
+    bool z3zE395;
+    z3zE395 = (zuz322 == UINT64_C(0x06));
+    if (!(z3zE395)) {  goto case_462;  }
+    z3zE392 = zrunner_command_Ticks;
+    goto finish_match_459;
   }
 case_462: ;
   {
-    uint64_t zuz320;
-    zuz320 = z2zE281;
-    bool z3zE391;
-    z3zE391 = (zuz320 == UINT64_C(0x04));
-    if (!(z3zE391)) {  goto case_461;  }
-    z3zE386 = zrunner_command_Set;
-    goto finish_match_456;
+    uint64_t zuz323;
+    zuz323 = z2zE284;
+    bool z3zE394;
+    z3zE394 = (zuz323 == UINT64_C(0x07));
+    if (!(z3zE394)) {  goto case_461;  }
+    z3zE392 = zrunner_command_Repeat;
+    goto finish_match_459;
   }
 case_461: ;
   {
-    uint64_t zuz321;
-    zuz321 = z2zE281;
-    bool z3zE390;
-    z3zE390 = (zuz321 == UINT64_C(0x05));
-    if (!(z3zE390)) {  goto case_460;  }
-    z3zE386 = zrunner_command_ResetRam;
-    goto finish_match_456;
+    z3zE392 = zrunner_command_While;
+    goto finish_match_459;
   }
 case_460: ;
-  {
-    uint64_t zuz322;
-    zuz322 = z2zE281;
-    bool z3zE389;
-    z3zE389 = (zuz322 == UINT64_C(0x06));
-    if (!(z3zE389)) {  goto case_459;  }
-    z3zE386 = zrunner_command_Ticks;
-    goto finish_match_456;
-  }
-case_459: ;
-  {
-    uint64_t zuz323;
-    zuz323 = z2zE281;
-    bool z3zE388;
-    z3zE388 = (zuz323 == UINT64_C(0x07));
-    if (!(z3zE388)) {  goto case_458;  }
-    z3zE386 = zrunner_command_Repeat;
-    goto finish_match_456;
-  }
-case_458: ;
-  {
-    z3zE386 = zrunner_command_While;
-    goto finish_match_456;
-  }
-case_457: ;
-finish_match_456: ;
-  z6zE45 = z3zE386;
-end_function_466: ;
+finish_match_459: ;
+  z6zE45 = z3zE392;
+end_function_469: ;
   return z6zE45;
-end_block_exception_467: ;
+end_block_exception_470: ;
 
   return ((enum zrunner_command)0);
 }
@@ -4560,129 +4568,129 @@ end_block_exception_467: ;
 enum zrunner_variable zrunner_variable_of(uint64_t zrunner_local_x)
 {
   enum zrunner_variable z6zE46;
-  uint64_t z2zE280;
-  z2zE280 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_variable z3zE373;
+  uint64_t z2zE283;
+  z2zE283 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_variable z3zE379;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE280;
-    bool z3zE385;
-    z3zE385 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE385)) {  goto case_453;  }
-    z3zE373 = zrunner_variable_A;
-    goto finish_match_441;
+    zp0z3 = z2zE283;
+    bool z3zE391;
+    z3zE391 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE391)) {  goto case_456;  }
+    z3zE379 = zrunner_variable_A;
+    goto finish_match_444;
+  }
+case_456: ;
+  {
+    uint64_t zuz37;
+    zuz37 = z2zE283;
+    bool z3zE390;
+    z3zE390 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE390)) {  goto case_455;  }
+    z3zE379 = zrunner_variable_D;
+    goto finish_match_444;
+  }
+case_455: ;
+  {
+    uint64_t zuz38;
+    zuz38 = z2zE283;
+    bool z3zE389;
+    z3zE389 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE389)) {  goto case_454;  }
+    z3zE379 = zrunner_variable_Pc;
+    goto finish_match_444;
+  }
+case_454: ;
+  {
+    uint64_t zuz39;
+    zuz39 = z2zE283;
+    bool z3zE388;
+    z3zE388 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE388)) {  goto case_453;  }
+    z3zE379 = zrunner_variable_Ram;
+    goto finish_match_444;
   }
 case_453: ;
   {
-    uint64_t zuz37;
-    zuz37 = z2zE280;
-    bool z3zE384;
-    z3zE384 = (zuz37 == UINT64_C(0x01));
-    if (!(z3zE384)) {  goto case_452;  }
-    z3zE373 = zrunner_variable_D;
-    goto finish_match_441;
+    uint64_t zuz310;
+    zuz310 = z2zE283;
+    bool z3zE387;
+    z3zE387 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE387)) {  goto case_452;  }
+    z3zE379 = zrunner_variable_Rom;
+    goto finish_match_444;
   }
 case_452: ;
   {
-    uint64_t zuz38;
-    zuz38 = z2zE280;
-    bool z3zE383;
-    z3zE383 = (zuz38 == UINT64_C(0x02));
-    if (!(z3zE383)) {  goto case_451;  }
-    z3zE373 = zrunner_variable_Pc;
-    goto finish_match_441;
+    uint64_t zuz311;
+    zuz311 = z2zE283;
+    bool z3zE386;
+    z3zE386 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE386)) {  goto case_451;  }
+    z3zE379 = zrunner_variable_Time;
+    goto finish_match_444;
   }
 case_451: ;
   {
-    uint64_t zuz39;
-    zuz39 = z2zE280;
-    bool z3zE382;
-    z3zE382 = (zuz39 == UINT64_C(0x03));
-    if (!(z3zE382)) {  goto case_450;  }
-    z3zE373 = zrunner_variable_Ram;
-    goto finish_match_441;
+    uint64_t zuz312;
+    zuz312 = z2zE283;
+    bool z3zE385;
+    z3zE385 = (zuz312 == UINT64_C(0x06));
+    if (!(z3zE385)) {  goto case_450;  }
+    z3zE379 = zrunner_variable_Constant;
+    goto finish_match_444;
   }
 case_450: ;
   {
-    uint64_t zuz310;
-    zuz310 = z2zE280;
-    bool z3zE381;
-    z3zE381 = (zuz310 == UINT64_C(0x04));
-    if (!(z3zE381)) {  goto case_449;  }
-    z3zE373 = zrunner_variable_Rom;
-    goto finish_match_441;
+    uint64_t zuz313;
+    zuz313 = z2zE283;
+    bool z3zE384;
+    z3zE384 = (zuz313 == UINT64_C(0x07));
+    if (!(z3zE384)) {  goto case_449;  }
+    z3zE379 = zrunner_variable_Local;
+    goto finish_match_444;
   }
 case_449: ;
   {
-    uint64_t zuz311;
-    zuz311 = z2zE280;
-    bool z3zE380;
-    z3zE380 = (zuz311 == UINT64_C(0x05));
-    if (!(z3zE380)) {  goto case_448;  }
-    z3zE373 = zrunner_variable_Time;
-    goto finish_match_441;
+    uint64_t zuz314;
+    zuz314 = z2zE283;
+    bool z3zE383;
+    z3zE383 = (zuz314 == UINT64_C(0x08));
+    if (!(z3zE383)) {  goto case_448;  }
+    z3zE379 = zrunner_variable_Argument;
+    goto finish_match_444;
   }
 case_448: ;
   {
-    uint64_t zuz312;
-    zuz312 = z2zE280;
-    bool z3zE379;
-    z3zE379 = (zuz312 == UINT64_C(0x06));
-    if (!(z3zE379)) {  goto case_447;  }
-    z3zE373 = zrunner_variable_Constant;
-    goto finish_match_441;
+    uint64_t zuz315;
+    zuz315 = z2zE283;
+    bool z3zE382;
+    z3zE382 = (zuz315 == UINT64_C(0x09));
+    if (!(z3zE382)) {  goto case_447;  }
+    z3zE379 = zrunner_variable_This;
+    goto finish_match_444;
   }
 case_447: ;
   {
-    uint64_t zuz313;
-    zuz313 = z2zE280;
-    bool z3zE378;
-    z3zE378 = (zuz313 == UINT64_C(0x07));
-    if (!(z3zE378)) {  goto case_446;  }
-    z3zE373 = zrunner_variable_Local;
-    goto finish_match_441;
+    uint64_t zuz316;
+    zuz316 = z2zE283;
+    bool z3zE381;
+    z3zE381 = (zuz316 == UINT64_C(0x0A));
+    if (!(z3zE381)) {  goto case_446;  }
+    z3zE379 = zrunner_variable_That;
+    goto finish_match_444;
   }
 case_446: ;
   {
-    uint64_t zuz314;
-    zuz314 = z2zE280;
-    bool z3zE377;
-    z3zE377 = (zuz314 == UINT64_C(0x08));
-    if (!(z3zE377)) {  goto case_445;  }
-    z3zE373 = zrunner_variable_Argument;
-    goto finish_match_441;
+    z3zE379 = zrunner_variable_Place;
+    goto finish_match_444;
   }
 case_445: ;
-  {
-    uint64_t zuz315;
-    zuz315 = z2zE280;
-    bool z3zE376;
-    z3zE376 = (zuz315 == UINT64_C(0x09));
-    if (!(z3zE376)) {  goto case_444;  }
-    z3zE373 = zrunner_variable_This;
-    goto finish_match_441;
-  }
-case_444: ;
-  {
-    uint64_t zuz316;
-    zuz316 = z2zE280;
-    bool z3zE375;
-    z3zE375 = (zuz316 == UINT64_C(0x0A));
-    if (!(z3zE375)) {  goto case_443;  }
-    z3zE373 = zrunner_variable_That;
-    goto finish_match_441;
-  }
-case_443: ;
-  {
-    z3zE373 = zrunner_variable_Place;
-    goto finish_match_441;
-  }
-case_442: ;
-finish_match_441: ;
-  z6zE46 = z3zE373;
-end_function_454: ;
+finish_match_444: ;
+  z6zE46 = z3zE379;
+end_function_457: ;
   return z6zE46;
-end_block_exception_455: ;
+end_block_exception_458: ;
 
   return ((enum zrunner_variable)0);
 }
@@ -4690,59 +4698,59 @@ end_block_exception_455: ;
 enum zrunner_request zrunner_request_of(uint64_t zrunner_local_x)
 {
   enum zrunner_request z6zE47;
-  uint64_t z2zE279;
-  z2zE279 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_request z3zE367;
+  uint64_t z2zE282;
+  z2zE282 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_request z3zE373;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE279;
-    bool z3zE372;
-    z3zE372 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE372)) {  goto case_438;  }
-    z3zE367 = zrunner_request_Run;
-    goto finish_match_433;
+    zp0z3 = z2zE282;
+    bool z3zE378;
+    z3zE378 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE378)) {  goto case_441;  }
+    z3zE373 = zrunner_request_Run;
+    goto finish_match_436;
+  }
+case_441: ;
+  {
+    uint64_t zuz34;
+    zuz34 = z2zE282;
+    bool z3zE377;
+    z3zE377 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE377)) {  goto case_440;  }
+    z3zE373 = zrunner_request_Read;
+    goto finish_match_436;
+  }
+case_440: ;
+  {
+    uint64_t zuz35;
+    zuz35 = z2zE282;
+    bool z3zE376;
+    z3zE376 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE376)) {  goto case_439;  }
+    z3zE373 = zrunner_request_Set;
+    goto finish_match_436;
+  }
+case_439: ;
+  {
+    uint64_t zuz36;
+    zuz36 = z2zE282;
+    bool z3zE375;
+    z3zE375 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE375)) {  goto case_438;  }
+    z3zE373 = zrunner_request_Keep;
+    goto finish_match_436;
   }
 case_438: ;
   {
-    uint64_t zuz34;
-    zuz34 = z2zE279;
-    bool z3zE371;
-    z3zE371 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE371)) {  goto case_437;  }
-    z3zE367 = zrunner_request_Read;
-    goto finish_match_433;
+    z3zE373 = zrunner_request_Leave;
+    goto finish_match_436;
   }
 case_437: ;
-  {
-    uint64_t zuz35;
-    zuz35 = z2zE279;
-    bool z3zE370;
-    z3zE370 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE370)) {  goto case_436;  }
-    z3zE367 = zrunner_request_Key;
-    goto finish_match_433;
-  }
-case_436: ;
-  {
-    uint64_t zuz36;
-    zuz36 = z2zE279;
-    bool z3zE369;
-    z3zE369 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE369)) {  goto case_435;  }
-    z3zE367 = zrunner_request_Keep;
-    goto finish_match_433;
-  }
-case_435: ;
-  {
-    z3zE367 = zrunner_request_Leave;
-    goto finish_match_433;
-  }
-case_434: ;
-finish_match_433: ;
-  z6zE47 = z3zE367;
-end_function_439: ;
+finish_match_436: ;
+  z6zE47 = z3zE373;
+end_function_442: ;
   return z6zE47;
-end_block_exception_440: ;
+end_block_exception_443: ;
 
   return ((enum zrunner_request)0);
 }
@@ -4750,69 +4758,69 @@ end_block_exception_440: ;
 enum zrunner_op zrunner_op_of(uint64_t zrunner_local_x)
 {
   enum zrunner_op z6zE48;
-  uint64_t z2zE278;
-  z2zE278 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_op z3zE360;
+  uint64_t z2zE281;
+  z2zE281 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_op z3zE366;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE278;
-    bool z3zE366;
-    z3zE366 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE366)) {  goto case_430;  }
-    z3zE360 = zrunner_op_Eq;
-    goto finish_match_424;
+    zp0z3 = z2zE281;
+    bool z3zE372;
+    z3zE372 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE372)) {  goto case_433;  }
+    z3zE366 = zrunner_op_Eq;
+    goto finish_match_427;
+  }
+case_433: ;
+  {
+    uint64_t zuz30;
+    zuz30 = z2zE281;
+    bool z3zE371;
+    z3zE371 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE371)) {  goto case_432;  }
+    z3zE366 = zrunner_op_Ne;
+    goto finish_match_427;
+  }
+case_432: ;
+  {
+    uint64_t zuz31;
+    zuz31 = z2zE281;
+    bool z3zE370;
+    z3zE370 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE370)) {  goto case_431;  }
+    z3zE366 = zrunner_op_Lt;
+    goto finish_match_427;
+  }
+case_431: ;
+  {
+    uint64_t zuz32;
+    zuz32 = z2zE281;
+    bool z3zE369;
+    z3zE369 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE369)) {  goto case_430;  }
+    z3zE366 = zrunner_op_Le;
+    goto finish_match_427;
   }
 case_430: ;
   {
-    uint64_t zuz30;
-    zuz30 = z2zE278;
-    bool z3zE365;
-    z3zE365 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE365)) {  goto case_429;  }
-    z3zE360 = zrunner_op_Ne;
-    goto finish_match_424;
+    uint64_t zuz33;
+    zuz33 = z2zE281;
+    bool z3zE368;
+    z3zE368 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE368)) {  goto case_429;  }
+    z3zE366 = zrunner_op_Gt;
+    goto finish_match_427;
   }
 case_429: ;
   {
-    uint64_t zuz31;
-    zuz31 = z2zE278;
-    bool z3zE364;
-    z3zE364 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE364)) {  goto case_428;  }
-    z3zE360 = zrunner_op_Lt;
-    goto finish_match_424;
+    z3zE366 = zrunner_op_Ge;
+    goto finish_match_427;
   }
 case_428: ;
-  {
-    uint64_t zuz32;
-    zuz32 = z2zE278;
-    bool z3zE363;
-    z3zE363 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE363)) {  goto case_427;  }
-    z3zE360 = zrunner_op_Le;
-    goto finish_match_424;
-  }
-case_427: ;
-  {
-    uint64_t zuz33;
-    zuz33 = z2zE278;
-    bool z3zE362;
-    z3zE362 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE362)) {  goto case_426;  }
-    z3zE360 = zrunner_op_Gt;
-    goto finish_match_424;
-  }
-case_426: ;
-  {
-    z3zE360 = zrunner_op_Ge;
-    goto finish_match_424;
-  }
-case_425: ;
-finish_match_424: ;
-  z6zE48 = z3zE360;
-end_function_431: ;
+finish_match_427: ;
+  z6zE48 = z3zE366;
+end_function_434: ;
   return z6zE48;
-end_block_exception_432: ;
+end_block_exception_435: ;
 
   return ((enum zrunner_op)0);
 }
@@ -4874,12 +4882,12 @@ void kill_letbind_38(void) {
 uint64_t zrunner_word(uint64_t zrunner_local_x)
 {
   uint64_t z6zE51;
-  int64_t z2zE277;
-  z2zE277 = (INT64_C(16) - INT64_C(1));
+  int64_t z2zE280;
+  z2zE280 = (INT64_C(16) - INT64_C(1));
   z6zE51 = (safe_rshift(UINT64_MAX, 64 - 16) & (zrunner_local_x >> INT64_C(0)));
-end_function_418: ;
+end_function_421: ;
   return z6zE51;
-end_block_exception_419: ;
+end_block_exception_422: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4888,9 +4896,9 @@ uint64_t zrunner_signed(uint64_t zrunner_local_x)
 {
   uint64_t z6zE52;
   z6zE52 = fast_sign_extend(zrunner_local_x, 16, 64);
-end_function_416: ;
+end_function_419: ;
   return z6zE52;
-end_block_exception_417: ;
+end_block_exception_420: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4899,9 +4907,9 @@ uint64_t zrunner_address(uint64_t zrunner_local_x)
 {
   uint64_t z6zE53;
   z6zE53 = zrunner_local_x;
-end_function_414: ;
+end_function_417: ;
   return z6zE53;
-end_block_exception_415: ;
+end_block_exception_418: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4909,47 +4917,47 @@ end_block_exception_415: ;
 uint64_t zrunner_min(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
   uint64_t z6zE54;
-  bool z2zE276;
+  bool z2zE279;
   {
-    int64_t z2zE274;
-    z2zE274 = runner_int(zrunner_local_x);
-    int64_t z2zE275;
-    z2zE275 = runner_int(zrunner_local_y);
-    z2zE276 = (z2zE274 < z2zE275);
+    int64_t z2zE277;
+    z2zE277 = runner_int(zrunner_local_x);
+    int64_t z2zE278;
+    z2zE278 = runner_int(zrunner_local_y);
+    z2zE279 = (z2zE277 < z2zE278);
   }
-  if (z2zE276) {  z6zE54 = zrunner_local_x;  } else {  z6zE54 = zrunner_local_y;  }
-end_function_412: ;
+  if (z2zE279) {  z6zE54 = zrunner_local_x;  } else {  z6zE54 = zrunner_local_y;  }
+end_function_415: ;
   return z6zE54;
-end_block_exception_413: ;
+end_block_exception_416: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE358)
+uint64_t zrunner_next(unit z3zE364)
 {
   uint64_t z6zE55;
   uint64_t zrunner_local_value;
   zrunner_local_value = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE359;
-  z3zE359 = UNIT;
+  unit z3zE365;
+  z3zE365 = UNIT;
   z6zE55 = zrunner_local_value;
-end_function_410: ;
+end_function_413: ;
   return z6zE55;
-end_block_exception_411: ;
+end_block_exception_414: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE357)
+uint64_t zrunner_next_address(unit z3zE363)
 {
   uint64_t z6zE56;
-  uint64_t z2zE273;
-  z2zE273 = zrunner_next(UNIT);
-  z6zE56 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE273 >> INT64_C(0)));
-end_function_408: ;
+  uint64_t z2zE276;
+  z2zE276 = zrunner_next(UNIT);
+  z6zE56 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE276 >> INT64_C(0)));
+end_function_411: ;
   return z6zE56;
-end_block_exception_409: ;
+end_block_exception_412: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4957,12 +4965,12 @@ end_block_exception_409: ;
 uint64_t zrunner_ram(uint64_t zrunner_local_at)
 {
   uint64_t z6zE57;
-  int64_t z2zE272;
-  z2zE272 = runner_int(zrunner_local_at);
-  z6zE57 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE272);
-end_function_406: ;
+  int64_t z2zE275;
+  z2zE275 = runner_int(zrunner_local_at);
+  z6zE57 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE275);
+end_function_409: ;
   return z6zE57;
-end_block_exception_407: ;
+end_block_exception_410: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -4976,17 +4984,17 @@ void startup_zrunner_set_ram(void)
 unit zrunner_set_ram(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
   unit z6zE58;
-  int64_t z2zE271;
-  z2zE271 = runner_int(zrunner_local_at);
+  int64_t z2zE274;
+  z2zE274 = runner_int(zrunner_local_at);
   {
     RECREATE(sail_int)(&zghz338);
-    CONVERT_OF(sail_int, mach_int)(&zghz338, z2zE271);
+    CONVERT_OF(sail_int, mach_int)(&zghz338, z2zE274);
     vector_update_zz5vecz8z5bv16z9(&zRAM, zRAM, zghz338, zrunner_local_value);
   }
   z6zE58 = UNIT;
-end_function_404: ;
+end_function_407: ;
   return z6zE58;
-end_block_exception_405: ;
+end_block_exception_408: ;
 
   return UNIT;
 }
@@ -5000,16 +5008,16 @@ void finish_zrunner_set_ram(void)
 uint64_t zrunner_image_cell(uint64_t zrunner_local_at)
 {
   uint64_t z6zE59;
-  uint64_t z2zE270;
+  uint64_t z2zE273;
   {
-    uint64_t z2zE269;
-    z2zE269 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE270 = ((z2zE269 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE272;
+    z2zE272 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE273 = ((z2zE272 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE59 = runner_cell(z2zE270);
-end_function_402: ;
+  z6zE59 = runner_cell(z2zE273);
+end_function_405: ;
   return z6zE59;
-end_block_exception_403: ;
+end_block_exception_406: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -5028,9 +5036,9 @@ unit zdriver_show(const_sail_string zrunner_local_name, uint64_t zrunner_local_v
     CONVERT_OF(lbits, fbits)(&zghz339, zrunner_local_value, UINT64_C(16) , true);
     z6zE60 = print_bits(zrunner_local_name, zghz339);
   }
-end_function_400: ;
+end_function_403: ;
   return z6zE60;
-end_block_exception_401: ;
+end_block_exception_404: ;
 
   return UNIT;
 }
@@ -5047,53 +5055,53 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz340);
 }
 
-unit zdriver_print_state(unit z3zE346)
+unit zdriver_print_state(unit z3zE352)
 {
   unit z6zE61;
-  unit z3zE356;
-  z3zE356 = zdriver_show("A  = ", zA);
-  unit z3zE355;
-  z3zE355 = zdriver_show("D  = ", zD);
-  unit z3zE354;
+  unit z3zE362;
+  z3zE362 = zdriver_show("A  = ", zA);
+  unit z3zE361;
+  z3zE361 = zdriver_show("D  = ", zD);
+  unit z3zE360;
   {
     RECREATE(lbits)(&zghz340);
     CONVERT_OF(lbits, fbits)(&zghz340, zPC, UINT64_C(15) , true);
-    z3zE354 = print_bits("PC = ", zghz340);
+    z3zE360 = print_bits("PC = ", zghz340);
   }
-  uint64_t z2zE261;
-  z2zE261 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE353;
-  z3zE353 = zdriver_show("R0 = ", z2zE261);
-  uint64_t z2zE262;
-  z2zE262 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE352;
-  z3zE352 = zdriver_show("R1 = ", z2zE262);
-  uint64_t z2zE263;
-  z2zE263 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE351;
-  z3zE351 = zdriver_show("R2 = ", z2zE263);
   uint64_t z2zE264;
-  z2zE264 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE350;
-  z3zE350 = zdriver_show("R3 = ", z2zE264);
+  z2zE264 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE359;
+  z3zE359 = zdriver_show("R0 = ", z2zE264);
   uint64_t z2zE265;
-  z2zE265 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE349;
-  z3zE349 = zdriver_show("R4 = ", z2zE265);
+  z2zE265 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE358;
+  z3zE358 = zdriver_show("R1 = ", z2zE265);
   uint64_t z2zE266;
-  z2zE266 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE348;
-  z3zE348 = zdriver_show("R5 = ", z2zE266);
+  z2zE266 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE357;
+  z3zE357 = zdriver_show("R2 = ", z2zE266);
   uint64_t z2zE267;
-  z2zE267 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE347;
-  z3zE347 = zdriver_show("R6 = ", z2zE267);
+  z2zE267 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE356;
+  z3zE356 = zdriver_show("R3 = ", z2zE267);
   uint64_t z2zE268;
-  z2zE268 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  z6zE61 = zdriver_show("R7 = ", z2zE268);
-end_function_398: ;
+  z2zE268 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE355;
+  z3zE355 = zdriver_show("R4 = ", z2zE268);
+  uint64_t z2zE269;
+  z2zE269 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE354;
+  z3zE354 = zdriver_show("R5 = ", z2zE269);
+  uint64_t z2zE270;
+  z2zE270 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE353;
+  z3zE353 = zdriver_show("R6 = ", z2zE270);
+  uint64_t z2zE271;
+  z2zE271 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  z6zE61 = zdriver_show("R7 = ", z2zE271);
+end_function_401: ;
   return z6zE61;
-end_block_exception_399: ;
+end_block_exception_402: ;
 
   return UNIT;
 }
@@ -5118,9 +5126,9 @@ unit zdriver_field(const_sail_string zrunner_local_name, uint64_t zrunner_local_
     CONVERT_OF(lbits, fbits)(&zghz341, zrunner_local_value, UINT64_C(64) , true);
     z6zE62 = prerr_bits(zrunner_local_name, zghz341);
   }
-end_function_396: ;
+end_function_399: ;
   return z6zE62;
-end_block_exception_397: ;
+end_block_exception_400: ;
 
   return UNIT;
 }
@@ -5145,9 +5153,9 @@ unit zdriver_word(const_sail_string zrunner_local_name, uint64_t zrunner_local_v
     CONVERT_OF(lbits, fbits)(&zghz342, zrunner_local_value, UINT64_C(16) , true);
     z6zE63 = prerr_bits(zrunner_local_name, zghz342);
   }
-end_function_394: ;
+end_function_397: ;
   return z6zE63;
-end_block_exception_395: ;
+end_block_exception_398: ;
 
   return UNIT;
 }
@@ -5167,66 +5175,66 @@ void startup_zdriver_begin_record(void)
 unit zdriver_begin_record(const_sail_string zrunner_local_stop)
 {
   unit z6zE64;
-  unit z3zE345;
-  z3zE345 = prerr_endline("\nhackbuild-record 1");
-  unit z3zE344;
-  z3zE344 = prerr_endline(zrunner_local_stop);
-  unit z3zE343;
-  z3zE343 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE342;
-  z3zE342 = zdriver_word("A ", zA);
-  unit z3zE341;
-  z3zE341 = zdriver_word("D ", zD);
-  unit z3zE340;
+  unit z3zE351;
+  z3zE351 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE350;
+  z3zE350 = prerr_endline(zrunner_local_stop);
+  unit z3zE349;
+  z3zE349 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE348;
+  z3zE348 = zdriver_word("A ", zA);
+  unit z3zE347;
+  z3zE347 = zdriver_word("D ", zD);
+  unit z3zE346;
   {
     RECREATE(lbits)(&zghz343);
     CONVERT_OF(lbits, fbits)(&zghz343, zPC, UINT64_C(15) , true);
-    z3zE340 = prerr_bits("PC ", zghz343);
+    z3zE346 = prerr_bits("PC ", zghz343);
   }
-  unit z3zE339;
-  z3zE339 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE253;
-  z2zE253 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE338;
-  z3zE338 = zdriver_word("R ", z2zE253);
-  uint64_t z2zE254;
-  z2zE254 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE337;
-  z3zE337 = zdriver_word("R ", z2zE254);
-  uint64_t z2zE255;
-  z2zE255 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE336;
-  z3zE336 = zdriver_word("R ", z2zE255);
+  unit z3zE345;
+  z3zE345 = zdriver_word("word ", zdriver_illegal_word);
   uint64_t z2zE256;
-  z2zE256 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE335;
-  z3zE335 = zdriver_word("R ", z2zE256);
+  z2zE256 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE344;
+  z3zE344 = zdriver_word("R ", z2zE256);
   uint64_t z2zE257;
-  z2zE257 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE334;
-  z3zE334 = zdriver_word("R ", z2zE257);
+  z2zE257 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE343;
+  z3zE343 = zdriver_word("R ", z2zE257);
   uint64_t z2zE258;
-  z2zE258 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE333;
-  z3zE333 = zdriver_word("R ", z2zE258);
+  z2zE258 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE342;
+  z3zE342 = zdriver_word("R ", z2zE258);
   uint64_t z2zE259;
-  z2zE259 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE332;
-  z3zE332 = zdriver_word("R ", z2zE259);
+  z2zE259 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE341;
+  z3zE341 = zdriver_word("R ", z2zE259);
   uint64_t z2zE260;
-  z2zE260 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  unit z3zE331;
-  z3zE331 = zdriver_word("R ", z2zE260);
-  unit z3zE330;
-  z3zE330 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE329;
-  z3zE329 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE328;
-  z3zE328 = zdriver_field("jumps ", zdriver_jumps_1);
+  z2zE260 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE340;
+  z3zE340 = zdriver_word("R ", z2zE260);
+  uint64_t z2zE261;
+  z2zE261 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE339;
+  z3zE339 = zdriver_word("R ", z2zE261);
+  uint64_t z2zE262;
+  z2zE262 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE338;
+  z3zE338 = zdriver_word("R ", z2zE262);
+  uint64_t z2zE263;
+  z2zE263 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  unit z3zE337;
+  z3zE337 = zdriver_word("R ", z2zE263);
+  unit z3zE336;
+  z3zE336 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE335;
+  z3zE335 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE334;
+  z3zE334 = zdriver_field("jumps ", zdriver_jumps_1);
   z6zE64 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_392: ;
+end_function_395: ;
   return z6zE64;
-end_block_exception_393: ;
+end_block_exception_396: ;
 
   return UNIT;
 }
@@ -5240,62 +5248,62 @@ void finish_zdriver_begin_record(void)
 unit zdriver_end_record(const_sail_string zrunner_local_success)
 {
   unit z6zE65;
-  unit z3zE327;
-  if (zdriver_passed) {  z3zE327 = print_endline(zrunner_local_success);  } else {  z3zE327 = UNIT;  }
-  unit z3zE326;
-  z3zE326 = zdriver_print_state(UNIT);
-  unit z3zE325;
-  z3zE325 = prerr_endline("hackbuild-record end");
+  unit z3zE333;
+  if (zdriver_passed) {  z3zE333 = print_endline(zrunner_local_success);  } else {  z3zE333 = UNIT;  }
+  unit z3zE332;
+  z3zE332 = zdriver_print_state(UNIT);
+  unit z3zE331;
+  z3zE331 = prerr_endline("hackbuild-record end");
   z6zE65 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_390: ;
+end_function_393: ;
   return z6zE65;
-end_block_exception_391: ;
+end_block_exception_394: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_read_variable(unit z3zE319)
+uint64_t zrunner_read_variable(unit z3zE325)
 {
   uint64_t z6zE66;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE252;
-    z2zE252 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE252);
+    uint64_t z2zE255;
+    z2zE255 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE255);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  uint64_t z3zE320;
+  uint64_t z3zE326;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_387;
-    uint64_t z2zE251;
-    z2zE251 = zrunner_ram(zrunner_local_at);
-    z3zE320 = zrunner_signed(z2zE251);
-    goto finish_match_383;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_390;
+    uint64_t z2zE254;
+    z2zE254 = zrunner_ram(zrunner_local_at);
+    z3zE326 = zrunner_signed(z2zE254);
+    goto finish_match_386;
+  }
+case_390: ;
+  {
+    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_389;
+    z3zE326 = zdriver_steps;
+    goto finish_match_386;
+  }
+case_389: ;
+  {
+    if ((zrunner_variable_Constant != zrunner_local_kind)) goto case_388;
+    z3zE326 = zrunner_next(UNIT);
+    goto finish_match_386;
+  }
+case_388: ;
+  {
+    z3zE326 = zrunner_read_register(zrunner_local_kind, zrunner_local_at);
+    goto finish_match_386;
   }
 case_387: ;
-  {
-    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_386;
-    z3zE320 = zdriver_steps;
-    goto finish_match_383;
-  }
-case_386: ;
-  {
-    if ((zrunner_variable_Constant != zrunner_local_kind)) goto case_385;
-    z3zE320 = zrunner_next(UNIT);
-    goto finish_match_383;
-  }
-case_385: ;
-  {
-    z3zE320 = zrunner_read_register(zrunner_local_kind, zrunner_local_at);
-    goto finish_match_383;
-  }
-case_384: ;
-finish_match_383: ;
-  z6zE66 = z3zE320;
-end_function_388: ;
+finish_match_386: ;
+  z6zE66 = z3zE326;
+end_function_391: ;
   return z6zE66;
-end_block_exception_389: ;
+end_block_exception_392: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -5303,94 +5311,94 @@ end_block_exception_389: ;
 bool zrunner_compare(uint64_t zrunner_local_x, uint64_t zrunner_local_op, uint64_t zrunner_local_y)
 {
   bool z6zE67;
-  enum zrunner_op z2zE242;
-  z2zE242 = zrunner_op_of(zrunner_local_op);
-  bool z3zE312;
+  enum zrunner_op z2zE245;
+  z2zE245 = zrunner_op_of(zrunner_local_op);
+  bool z3zE318;
   {
-    if ((zrunner_op_Eq != z2zE242)) goto case_380;
-    z3zE312 = (zrunner_local_x == zrunner_local_y);
-    goto finish_match_374;
+    if ((zrunner_op_Eq != z2zE245)) goto case_383;
+    z3zE318 = (zrunner_local_x == zrunner_local_y);
+    goto finish_match_377;
+  }
+case_383: ;
+  {
+    if ((zrunner_op_Ne != z2zE245)) goto case_382;
+    z3zE318 = (zrunner_local_x != zrunner_local_y);
+    goto finish_match_377;
+  }
+case_382: ;
+  {
+    if ((zrunner_op_Lt != z2zE245)) goto case_381;
+    int64_t z2zE246;
+    z2zE246 = runner_int(zrunner_local_x);
+    int64_t z2zE247;
+    z2zE247 = runner_int(zrunner_local_y);
+    z3zE318 = (z2zE246 < z2zE247);
+    goto finish_match_377;
+  }
+case_381: ;
+  {
+    if ((zrunner_op_Le != z2zE245)) goto case_380;
+    int64_t z2zE248;
+    z2zE248 = runner_int(zrunner_local_x);
+    int64_t z2zE249;
+    z2zE249 = runner_int(zrunner_local_y);
+    z3zE318 = (z2zE248 <= z2zE249);
+    goto finish_match_377;
   }
 case_380: ;
   {
-    if ((zrunner_op_Ne != z2zE242)) goto case_379;
-    z3zE312 = (zrunner_local_x != zrunner_local_y);
-    goto finish_match_374;
+    if ((zrunner_op_Gt != z2zE245)) goto case_379;
+    int64_t z2zE250;
+    z2zE250 = runner_int(zrunner_local_x);
+    int64_t z2zE251;
+    z2zE251 = runner_int(zrunner_local_y);
+    z3zE318 = (z2zE250 > z2zE251);
+    goto finish_match_377;
   }
 case_379: ;
   {
-    if ((zrunner_op_Lt != z2zE242)) goto case_378;
-    int64_t z2zE243;
-    z2zE243 = runner_int(zrunner_local_x);
-    int64_t z2zE244;
-    z2zE244 = runner_int(zrunner_local_y);
-    z3zE312 = (z2zE243 < z2zE244);
-    goto finish_match_374;
+    /* complete */
+    int64_t z2zE252;
+    z2zE252 = runner_int(zrunner_local_x);
+    int64_t z2zE253;
+    z2zE253 = runner_int(zrunner_local_y);
+    z3zE318 = (z2zE252 >= z2zE253);
+    goto finish_match_377;
   }
 case_378: ;
-  {
-    if ((zrunner_op_Le != z2zE242)) goto case_377;
-    int64_t z2zE245;
-    z2zE245 = runner_int(zrunner_local_x);
-    int64_t z2zE246;
-    z2zE246 = runner_int(zrunner_local_y);
-    z3zE312 = (z2zE245 <= z2zE246);
-    goto finish_match_374;
-  }
-case_377: ;
-  {
-    if ((zrunner_op_Gt != z2zE242)) goto case_376;
-    int64_t z2zE247;
-    z2zE247 = runner_int(zrunner_local_x);
-    int64_t z2zE248;
-    z2zE248 = runner_int(zrunner_local_y);
-    z3zE312 = (z2zE247 > z2zE248);
-    goto finish_match_374;
-  }
-case_376: ;
-  {
-    /* complete */
-    int64_t z2zE249;
-    z2zE249 = runner_int(zrunner_local_x);
-    int64_t z2zE250;
-    z2zE250 = runner_int(zrunner_local_y);
-    z3zE312 = (z2zE249 >= z2zE250);
-    goto finish_match_374;
-  }
-case_375: ;
-finish_match_374: ;
-  z6zE67 = z3zE312;
-end_function_381: ;
+finish_match_377: ;
+  z6zE67 = z3zE318;
+end_function_384: ;
   return z6zE67;
-end_block_exception_382: ;
+end_block_exception_385: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE308)
+unit zrunner_emit_variables(unit z3zE314)
 {
   unit z6zE68;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_next(UNIT);
-  bool z3zE310;
-  unit z3zE311;
-while_370: ;
+  bool z3zE316;
+  unit z3zE317;
+while_373: ;
   {
-    z3zE310 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE310)) goto wend_371;
-    uint64_t z2zE241;
-    z2zE241 = zrunner_read_variable(UNIT);
-    unit z3zE309;
-    z3zE309 = runner_emit(z2zE241);
+    z3zE316 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE316)) goto wend_374;
+    uint64_t z2zE244;
+    z2zE244 = zrunner_read_variable(UNIT);
+    unit z3zE315;
+    z3zE315 = runner_emit(z2zE244);
     zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE311 = UNIT;
-    goto while_370;
+    z3zE317 = UNIT;
+    goto while_373;
   }
-wend_371: ;
+wend_374: ;
   z6zE68 = UNIT;
-end_function_372: ;
+end_function_375: ;
   return z6zE68;
-end_block_exception_373: ;
+end_block_exception_376: ;
 
   return UNIT;
 }
@@ -5400,41 +5408,41 @@ unit zrunner_set_variable(uint64_t zrunner_local_value)
   unit z6zE69;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE240;
-    z2zE240 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE240);
+    uint64_t z2zE243;
+    z2zE243 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE243);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  unit z3zE303;
+  unit z3zE309;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_367;
-    uint64_t z2zE239;
-    z2zE239 = zrunner_word(zrunner_local_value);
-    z3zE303 = zrunner_set_ram(zrunner_local_at, z2zE239);
-    goto finish_match_364;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_370;
+    uint64_t z2zE242;
+    z2zE242 = zrunner_word(zrunner_local_value);
+    z3zE309 = zrunner_set_ram(zrunner_local_at, z2zE242);
+    goto finish_match_367;
   }
-case_367: ;
+case_370: ;
   {
-    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_366;
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_369;
     zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_value >> INT64_C(0)));
-    unit z3zE305;
-    z3zE305 = UNIT;
+    unit z3zE311;
+    z3zE311 = UNIT;
     zdriver_jumps_0 = zrunner_zzero;
-    z3zE303 = UNIT;
-    goto finish_match_364;
+    z3zE309 = UNIT;
+    goto finish_match_367;
   }
-case_366: ;
+case_369: ;
   {
-    z3zE303 = zrunner_set_register(zrunner_local_kind, zrunner_local_at, zrunner_local_value);
-    goto finish_match_364;
+    z3zE309 = zrunner_set_register(zrunner_local_kind, zrunner_local_at, zrunner_local_value);
+    goto finish_match_367;
   }
-case_365: ;
-finish_match_364: ;
-  z6zE69 = z3zE303;
-end_function_368: ;
+case_368: ;
+finish_match_367: ;
+  z6zE69 = z3zE309;
+end_function_371: ;
   return z6zE69;
-end_block_exception_369: ;
+end_block_exception_372: ;
 
   return UNIT;
 }
@@ -5442,16 +5450,16 @@ end_block_exception_369: ;
 uint64_t zrunner_look(uint64_t zrunner_local_field)
 {
   uint64_t z6zE70;
-  uint64_t z2zE238;
+  uint64_t z2zE241;
   {
-    uint64_t z2zE237;
-    z2zE237 = runner_cell(zrunner_one);
-    z2zE238 = ((z2zE237 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE240;
+    z2zE240 = runner_cell(zrunner_one);
+    z2zE241 = ((z2zE240 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE70 = runner_cell(z2zE238);
-end_function_362: ;
+  z6zE70 = runner_cell(z2zE241);
+end_function_365: ;
   return z6zE70;
-end_block_exception_363: ;
+end_block_exception_366: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -5459,48 +5467,48 @@ end_block_exception_363: ;
 unit zrunner_note(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
 {
   unit z6zE71;
-  uint64_t z2zE236;
+  uint64_t z2zE239;
   {
-    uint64_t z2zE235;
-    z2zE235 = runner_cell(zrunner_one);
-    z2zE236 = ((z2zE235 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE238;
+    z2zE238 = runner_cell(zrunner_one);
+    z2zE239 = ((z2zE238 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE71 = runner_put(z2zE236, zrunner_local_value);
-end_function_360: ;
+  z6zE71 = runner_put(z2zE239, zrunner_local_value);
+end_function_363: ;
   return z6zE71;
-end_block_exception_361: ;
+end_block_exception_364: ;
 
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE302)
+bool zrunner_is_looking(unit z3zE308)
 {
   bool z6zE72;
-  uint64_t z2zE234;
-  z2zE234 = runner_cell(zrunner_one);
-  z6zE72 = (z2zE234 != zrunner_zzero);
-end_function_358: ;
+  uint64_t z2zE237;
+  z2zE237 = runner_cell(zrunner_one);
+  z6zE72 = (z2zE237 != zrunner_zzero);
+end_function_361: ;
   return z6zE72;
-end_block_exception_359: ;
+end_block_exception_362: ;
 
   return false;
 }
 
-bool zrunner_is_live(unit z3zE300)
+bool zrunner_is_live(unit z3zE306)
 {
   bool z6zE73;
-  bool z2zE233;
-  z2zE233 = zrunner_is_looking(UNIT);
-  bool z3zE301;
-  if (z2zE233) {
-    uint64_t z2zE232;
-    z2zE232 = zrunner_look(zrunner_look_mailbox);
-    z3zE301 = (z2zE232 != zrunner_zzero);
-  } else {  z3zE301 = false;  }
-  z6zE73 = z3zE301;
-end_function_356: ;
+  bool z2zE236;
+  z2zE236 = zrunner_is_looking(UNIT);
+  bool z3zE307;
+  if (z2zE236) {
+    uint64_t z2zE235;
+    z2zE235 = zrunner_look(zrunner_look_mailbox);
+    z3zE307 = (z2zE235 != zrunner_zzero);
+  } else {  z3zE307 = false;  }
+  z6zE73 = z3zE307;
+end_function_359: ;
   return z6zE73;
-end_block_exception_357: ;
+end_block_exception_360: ;
 
   return false;
 }
@@ -5510,63 +5518,63 @@ unit zrunner_remember(uint64_t zrunner_local_history, uint64_t zrunner_local_ste
   unit z6zE74;
   uint64_t zrunner_local_field;
   zrunner_local_field = ((zrunner_local_history + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE296;
-  unit z3zE297;
-while_352: ;
+  bool z3zE302;
+  unit z3zE303;
+while_355: ;
   {
-    uint64_t z2zE221;
-    z2zE221 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE296 = (zrunner_local_field != z2zE221);
-    if (!(z3zE296)) goto wend_353;
+    uint64_t z2zE224;
+    z2zE224 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE302 = (zrunner_local_field != z2zE224);
+    if (!(z3zE302)) goto wend_356;
     zrunner_local_field = ((zrunner_local_field - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE295;
-    z3zE295 = UNIT;
-    uint64_t z2zE223;
+    unit z3zE301;
+    z3zE301 = UNIT;
+    uint64_t z2zE226;
     {
-      uint64_t z2zE222;
-      z2zE222 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE223 = zrunner_look(z2zE222);
+      uint64_t z2zE225;
+      z2zE225 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE226 = zrunner_look(z2zE225);
     }
-    z3zE297 = zrunner_note(zrunner_local_field, z2zE223);
-    goto while_352;
+    z3zE303 = zrunner_note(zrunner_local_field, z2zE226);
+    goto while_355;
   }
-wend_353: ;
-  unit z3zE299;
-  z3zE299 = UNIT;
-  unit z3zE298;
-  z3zE298 = zrunner_note(zrunner_local_history, zrunner_local_step);
-  uint64_t z2zE230;
-  z2zE230 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE231;
+wend_356: ;
+  unit z3zE305;
+  z3zE305 = UNIT;
+  unit z3zE304;
+  z3zE304 = zrunner_note(zrunner_local_history, zrunner_local_step);
+  uint64_t z2zE233;
+  z2zE233 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE234;
   {
-    uint64_t z2zE229;
+    uint64_t z2zE232;
     {
-      uint64_t z2zE228;
+      uint64_t z2zE231;
       {
-        uint64_t z2zE227;
+        uint64_t z2zE230;
         {
-          uint64_t z2zE226;
+          uint64_t z2zE229;
           {
-            uint64_t z2zE225;
+            uint64_t z2zE228;
             {
-              uint64_t z2zE224;
-              z2zE224 = zrunner_ram(zrunner_local_at);
-              z2zE225 = zrunner_signed(z2zE224);
+              uint64_t z2zE227;
+              z2zE227 = zrunner_ram(zrunner_local_at);
+              z2zE228 = zrunner_signed(z2zE227);
             }
-            z2zE226 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE225 >> INT64_C(0)));
+            z2zE229 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE228 >> INT64_C(0)));
           }
-          z2zE227 = (zrunner_local_at << 32) | z2zE226;
+          z2zE230 = (zrunner_local_at << 32) | z2zE229;
         }
-        z2zE228 = (UINT64_C(0b0) << 47) | z2zE227;
+        z2zE231 = (UINT64_C(0b0) << 47) | z2zE230;
       }
-      z2zE229 = (zrunner_local_pc << 48) | z2zE228;
+      z2zE232 = (zrunner_local_pc << 48) | z2zE231;
     }
-    z2zE231 = (UINT64_C(0b0) << 63) | z2zE229;
+    z2zE234 = (UINT64_C(0b0) << 63) | z2zE232;
   }
-  z6zE74 = zrunner_note(z2zE230, z2zE231);
-end_function_354: ;
+  z6zE74 = zrunner_note(z2zE233, z2zE234);
+end_function_357: ;
   return z6zE74;
-end_block_exception_355: ;
+end_block_exception_358: ;
 
   return UNIT;
 }
@@ -5576,78 +5584,78 @@ unit zrunner_watch_step(uint64_t zrunner_local_watch, uint64_t zrunner_local_ste
   unit z6zE75;
   uint64_t zrunner_local_watched;
   {
-    uint64_t z2zE220;
-    z2zE220 = zrunner_look(zrunner_local_watch);
-    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE220 >> INT64_C(0)));
+    uint64_t z2zE223;
+    z2zE223 = zrunner_look(zrunner_local_watch);
+    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE223 >> INT64_C(0)));
   }
   uint64_t zrunner_local_value;
   {
-    uint64_t z2zE219;
-    z2zE219 = zrunner_ram(zrunner_local_watched);
-    zrunner_local_value = zrunner_signed(z2zE219);
+    uint64_t z2zE222;
+    z2zE222 = zrunner_ram(zrunner_local_watched);
+    zrunner_local_value = zrunner_signed(z2zE222);
   }
-  bool z2zE209;
+  bool z2zE212;
   {
-    bool z2zE208;
+    bool z2zE211;
     {
-      uint64_t z2zE207;
+      uint64_t z2zE210;
       {
-        uint64_t z2zE206;
-        z2zE206 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE207 = zrunner_look(z2zE206);
+        uint64_t z2zE209;
+        z2zE209 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE210 = zrunner_look(z2zE209);
       }
-      z2zE208 = (zrunner_local_value != z2zE207);
+      z2zE211 = (zrunner_local_value != z2zE210);
     }
-    bool z3zE292;
-    if (z2zE208) {  z3zE292 = true;  } else {
-      bool z3zE291;
-      if (zrunner_local_stores) {  z3zE291 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE291 = false;  }
-      z3zE292 = z3zE291;
+    bool z3zE298;
+    if (z2zE211) {  z3zE298 = true;  } else {
+      bool z3zE297;
+      if (zrunner_local_stores) {  z3zE297 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE297 = false;  }
+      z3zE298 = z3zE297;
     }
-    z2zE209 = z3zE292;
+    z2zE212 = z3zE298;
   }
-  if (z2zE209) {
-    uint64_t z2zE210;
-    z2zE210 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE294;
-    z3zE294 = zrunner_note(z2zE210, zrunner_local_value);
-    uint64_t z2zE211;
-    z2zE211 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE75 = zrunner_remember(z2zE211, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
+  if (z2zE212) {
+    uint64_t z2zE213;
+    z2zE213 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE300;
+    z3zE300 = zrunner_note(z2zE213, zrunner_local_value);
+    uint64_t z2zE214;
+    z2zE214 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE75 = zrunner_remember(z2zE214, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
   } else {
-    bool z2zE216;
+    bool z2zE219;
     {
-      bool z3zE293;
+      bool z3zE299;
       if (zrunner_local_stores) {
-        uint64_t z2zE214;
-        {
-          uint64_t z2zE212;
-          z2zE212 = zrunner_ram(zrunner_local_at);
-          z2zE214 = zrunner_signed(z2zE212);
-        }
-        uint64_t z2zE215;
-        {
-          uint64_t z2zE213;
-          z2zE213 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE215 = zrunner_look(z2zE213);
-        }
-        z3zE293 = (z2zE214 == z2zE215);
-      } else {  z3zE293 = false;  }
-      z2zE216 = z3zE293;
-    }
-    if (z2zE216) {
-      uint64_t z2zE218;
-      {
         uint64_t z2zE217;
-        z2zE217 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE218 = ((z2zE217 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        {
+          uint64_t z2zE215;
+          z2zE215 = zrunner_ram(zrunner_local_at);
+          z2zE217 = zrunner_signed(z2zE215);
+        }
+        uint64_t z2zE218;
+        {
+          uint64_t z2zE216;
+          z2zE216 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE218 = zrunner_look(z2zE216);
+        }
+        z3zE299 = (z2zE217 == z2zE218);
+      } else {  z3zE299 = false;  }
+      z2zE219 = z3zE299;
+    }
+    if (z2zE219) {
+      uint64_t z2zE221;
+      {
+        uint64_t z2zE220;
+        z2zE220 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE221 = ((z2zE220 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE75 = zrunner_remember(z2zE218, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
+      z6zE75 = zrunner_remember(z2zE221, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
     } else {  z6zE75 = UNIT;  }
   }
-end_function_350: ;
+end_function_353: ;
   return z6zE75;
-end_block_exception_351: ;
+end_block_exception_354: ;
 
   return UNIT;
 }
@@ -5655,135 +5663,135 @@ end_block_exception_351: ;
 unit zrunner_forget_writes(bool zrunner_local_all, uint64_t zrunner_local_at)
 {
   unit z6zE76;
-  bool z2zE198;
-  z2zE198 = zrunner_is_looking(UNIT);
-  if (z2zE198) {
+  bool z2zE201;
+  z2zE201 = zrunner_is_looking(UNIT);
+  if (z2zE201) {
     uint64_t zrunner_local_watch;
     zrunner_local_watch = zrunner_look_watches;
-    bool z3zE289;
-    unit z3zE290;
-  while_344: ;
+    bool z3zE295;
+    unit z3zE296;
+  while_347: ;
     {
-      uint64_t z2zE199;
-      z2zE199 = zrunner_look(zrunner_look_row);
-      z3zE289 = (zrunner_local_watch != z2zE199);
-      if (!(z3zE289)) goto wend_345;
+      uint64_t z2zE202;
+      z2zE202 = zrunner_look(zrunner_look_row);
+      z3zE295 = (zrunner_local_watch != z2zE202);
+      if (!(z3zE295)) goto wend_348;
       uint64_t zrunner_local_watched;
       {
-        uint64_t z2zE205;
-        z2zE205 = zrunner_look(zrunner_local_watch);
-        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE205 >> INT64_C(0)));
+        uint64_t z2zE208;
+        z2zE208 = zrunner_look(zrunner_local_watch);
+        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE208 >> INT64_C(0)));
       }
-      bool z2zE200;
+      bool z2zE203;
       {
-        bool z3zE283;
-        if (zrunner_local_all) {  z3zE283 = true;  } else {  z3zE283 = (zrunner_local_watched == zrunner_local_at);  }
-        z2zE200 = z3zE283;
+        bool z3zE289;
+        if (zrunner_local_all) {  z3zE289 = true;  } else {  z3zE289 = (zrunner_local_watched == zrunner_local_at);  }
+        z2zE203 = z3zE289;
       }
-      unit z3zE284;
-      if (z2zE200) {
-        uint64_t z2zE202;
-        z2zE202 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE203;
+      unit z3zE290;
+      if (z2zE203) {
+        uint64_t z2zE205;
+        z2zE205 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE206;
         {
-          uint64_t z2zE201;
-          z2zE201 = zrunner_ram(zrunner_local_watched);
-          z2zE203 = zrunner_signed(z2zE201);
+          uint64_t z2zE204;
+          z2zE204 = zrunner_ram(zrunner_local_watched);
+          z2zE206 = zrunner_signed(z2zE204);
         }
-        unit z3zE285;
-        z3zE285 = zrunner_note(z2zE202, z2zE203);
+        unit z3zE291;
+        z3zE291 = zrunner_note(z2zE205, z2zE206);
         uint64_t zrunner_local_field;
         zrunner_local_field = UINT64_C(0x0000000000000003);
-        bool z3zE287;
-        unit z3zE288;
-      while_346: ;
+        bool z3zE293;
+        unit z3zE294;
+      while_349: ;
         {
-          z3zE287 = (zrunner_local_field != zrunner_watch_cells);
-          if (!(z3zE287)) goto wend_347;
-          uint64_t z2zE204;
-          z2zE204 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE286;
-          z3zE286 = zrunner_note(z2zE204, zrunner_zzero);
+          z3zE293 = (zrunner_local_field != zrunner_watch_cells);
+          if (!(z3zE293)) goto wend_350;
+          uint64_t z2zE207;
+          z2zE207 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE292;
+          z3zE292 = zrunner_note(z2zE207, zrunner_zzero);
           zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE288 = UNIT;
-          goto while_346;
+          z3zE294 = UNIT;
+          goto while_349;
         }
-      wend_347: ;
-        z3zE284 = UNIT;
-      } else {  z3zE284 = UNIT;  }
+      wend_350: ;
+        z3zE290 = UNIT;
+      } else {  z3zE290 = UNIT;  }
       zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE290 = UNIT;
-      goto while_344;
+      z3zE296 = UNIT;
+      goto while_347;
     }
-  wend_345: ;
+  wend_348: ;
     z6zE76 = UNIT;
   } else {  z6zE76 = UNIT;  }
-end_function_348: ;
+end_function_351: ;
   return z6zE76;
-end_block_exception_349: ;
+end_block_exception_352: ;
 
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE274)
+unit zrunner_end_look(unit z3zE280)
 {
   unit z6zE77;
   uint64_t zrunner_local_field;
   zrunner_local_field = zrunner_zzero;
-  bool z3zE276;
-  unit z3zE277;
-while_338: ;
-  {
-    uint64_t z2zE191;
-    z2zE191 = zrunner_look(zrunner_look_sizze);
-    z3zE276 = (zrunner_local_field != z2zE191);
-    if (!(z3zE276)) goto wend_339;
-    uint64_t z2zE192;
-    z2zE192 = zrunner_look(zrunner_local_field);
-    unit z3zE275;
-    z3zE275 = runner_emit(z2zE192);
-    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE277 = UNIT;
-    goto while_338;
-  }
-wend_339: ;
-  unit z3zE279;
-  z3zE279 = UNIT;
-  uint64_t z2zE193;
-  z2zE193 = zrunner_address(zPC);
-  unit z3zE278;
-  z3zE278 = runner_emit(z2zE193);
-  uint64_t zrunner_local_at;
-  zrunner_local_at = zrunner_zzero;
-  bool z3zE281;
-  unit z3zE282;
-while_340: ;
+  bool z3zE282;
+  unit z3zE283;
+while_341: ;
   {
     uint64_t z2zE194;
-    z2zE194 = zrunner_look(zrunner_look_ram_words);
-    z3zE281 = (zrunner_local_at != z2zE194);
-    if (!(z3zE281)) goto wend_341;
-    uint64_t z2zE197;
-    {
-      uint64_t z2zE196;
-      {
-        uint64_t z2zE195;
-        z2zE195 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE196 = zrunner_ram(z2zE195);
-      }
-      z2zE197 = zrunner_signed(z2zE196);
-    }
-    unit z3zE280;
-    z3zE280 = runner_emit(z2zE197);
-    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE282 = UNIT;
-    goto while_340;
+    z2zE194 = zrunner_look(zrunner_look_sizze);
+    z3zE282 = (zrunner_local_field != z2zE194);
+    if (!(z3zE282)) goto wend_342;
+    uint64_t z2zE195;
+    z2zE195 = zrunner_look(zrunner_local_field);
+    unit z3zE281;
+    z3zE281 = runner_emit(z2zE195);
+    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE283 = UNIT;
+    goto while_341;
   }
-wend_341: ;
+wend_342: ;
+  unit z3zE285;
+  z3zE285 = UNIT;
+  uint64_t z2zE196;
+  z2zE196 = zrunner_address(zPC);
+  unit z3zE284;
+  z3zE284 = runner_emit(z2zE196);
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE287;
+  unit z3zE288;
+while_343: ;
+  {
+    uint64_t z2zE197;
+    z2zE197 = zrunner_look(zrunner_look_ram_words);
+    z3zE287 = (zrunner_local_at != z2zE197);
+    if (!(z3zE287)) goto wend_344;
+    uint64_t z2zE200;
+    {
+      uint64_t z2zE199;
+      {
+        uint64_t z2zE198;
+        z2zE198 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE199 = zrunner_ram(z2zE198);
+      }
+      z2zE200 = zrunner_signed(z2zE199);
+    }
+    unit z3zE286;
+    z3zE286 = runner_emit(z2zE200);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE288 = UNIT;
+    goto while_343;
+  }
+wend_344: ;
   z6zE77 = UNIT;
-end_function_342: ;
+end_function_345: ;
   return z6zE77;
-end_block_exception_343: ;
+end_block_exception_346: ;
 
   return UNIT;
 }
@@ -5792,26 +5800,26 @@ unit zrunner_stop(const_sail_string zrunner_local_fault)
 {
   unit z6zE78;
   COPY(sail_string)(&zrunner_fault, zrunner_local_fault);
-  unit z3zE273;
-  z3zE273 = UNIT;
+  unit z3zE279;
+  z3zE279 = UNIT;
   zrunner_going = false;
   z6zE78 = UNIT;
-end_function_336: ;
+end_function_339: ;
   return z6zE78;
-end_block_exception_337: ;
+end_block_exception_340: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_steps(unit z3zE272)
+uint64_t zrunner_steps(unit z3zE278)
 {
   uint64_t z6zE79;
-  uint64_t z2zE190;
-  z2zE190 = zrunner_so_far.zrunner_local_earlier_steps;
-  z6zE79 = ((z2zE190 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_334: ;
+  uint64_t z2zE193;
+  z2zE193 = zrunner_so_far.zrunner_local_earlier_steps;
+  z6zE79 = ((z2zE193 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_337: ;
   return z6zE79;
-end_block_exception_335: ;
+end_block_exception_338: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -5819,16 +5827,16 @@ end_block_exception_335: ;
 unit zrunner_report(uint64_t zrunner_local_value)
 {
   unit z6zE80;
-  bool z2zE189;
+  bool z2zE192;
   {
-    bool z2zE188;
-    z2zE188 = zrunner_is_looking(UNIT);
-    z2zE189 = not(z2zE188);
+    bool z2zE191;
+    z2zE191 = zrunner_is_looking(UNIT);
+    z2zE192 = not(z2zE191);
   }
-  if (z2zE189) {  z6zE80 = runner_emit(zrunner_local_value);  } else {  z6zE80 = UNIT;  }
-end_function_332: ;
+  if (z2zE192) {  z6zE80 = runner_emit(zrunner_local_value);  } else {  z6zE80 = UNIT;  }
+end_function_335: ;
   return z6zE80;
-end_block_exception_333: ;
+end_block_exception_336: ;
 
   return UNIT;
 }
@@ -5836,15 +5844,15 @@ end_block_exception_333: ;
 unit zrunner_report_counted(uint64_t zrunner_local_value)
 {
   unit z6zE81;
-  unit z3zE271;
-  z3zE271 = zrunner_report(zrunner_local_value);
-  uint64_t z2zE187;
-  z2zE187 = zrunner_so_far.zrunner_local_room;
-  zrunner_so_far.zrunner_local_room = ((z2zE187 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE277;
+  z3zE277 = zrunner_report(zrunner_local_value);
+  uint64_t z2zE190;
+  z2zE190 = zrunner_so_far.zrunner_local_room;
+  zrunner_so_far.zrunner_local_room = ((z2zE190 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   z6zE81 = UNIT;
-end_function_330: ;
+end_function_333: ;
   return z6zE81;
-end_block_exception_331: ;
+end_block_exception_334: ;
 
   return UNIT;
 }
@@ -5856,86 +5864,86 @@ unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
   zrunner_local_last_seen = zrunner_look(zrunner_look_last_step);
   uint64_t zrunner_local_last;
   {
-    uint64_t z2zE185;
-    z2zE185 = zrunner_steps(UNIT);
-    uint64_t z2zE186;
+    uint64_t z2zE188;
+    z2zE188 = zrunner_steps(UNIT);
+    uint64_t z2zE189;
     {
-      uint64_t z2zE184;
+      uint64_t z2zE187;
       {
-        uint64_t z2zE183;
-        z2zE183 = zrunner_steps(UNIT);
-        z2zE184 = ((zrunner_local_last_seen - z2zE183) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE186;
+        z2zE186 = zrunner_steps(UNIT);
+        z2zE187 = ((zrunner_local_last_seen - z2zE186) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z2zE186 = zrunner_min(zrunner_local_wanted, z2zE184);
+      z2zE189 = zrunner_min(zrunner_local_wanted, z2zE187);
     }
-    zrunner_local_last = ((z2zE185 + z2zE186) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_last = ((z2zE188 + z2zE189) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   uint64_t zrunner_local_unseen;
   {
+    uint64_t z2zE184;
+    {
+      uint64_t z2zE183;
+      z2zE183 = zrunner_look(zrunner_look_observed_after);
+      z2zE184 = zrunner_min(zrunner_local_last, z2zE183);
+    }
+    uint64_t z2zE185;
+    z2zE185 = zrunner_steps(UNIT);
+    zrunner_local_unseen = ((z2zE184 - z2zE185) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  bool z2zE178;
+  {
+    int64_t z2zE177;
+    z2zE177 = runner_int(zrunner_local_unseen);
+    z2zE178 = (z2zE177 > INT64_C(0));
+  }
+  unit z3zE276;
+  if (z2zE178) {
+    {
+      z3zE276 = zrunner_ticks(zrunner_local_unseen);
+      if (have_exception) {  goto end_block_exception_332;  }
+    }
+  } else {  z3zE276 = UNIT;  }
+  bool z3zE273;
+  unit z3zE274;
+while_329: ;
+  {
+    bool z2zE180;
+    {
+      uint64_t z2zE179;
+      z2zE179 = zrunner_steps(UNIT);
+      z2zE180 = (z2zE179 != zrunner_local_last);
+    }
+    bool z3zE272;
+    if (z2zE180) {  z3zE272 = zrunner_going;  } else {  z3zE272 = false;  }
+    z3zE273 = z3zE272;
+    if (!(z3zE273)) goto wend_330;
+    {
+      z3zE274 = zrunner_observed_tick(UNIT);
+      if (have_exception) {  goto end_block_exception_332;  }
+    }
+    goto while_329;
+  }
+wend_330: ;
+  unit z3zE275;
+  z3zE275 = UNIT;
+  bool z2zE182;
+  {
     uint64_t z2zE181;
-    {
-      uint64_t z2zE180;
-      z2zE180 = zrunner_look(zrunner_look_observed_after);
-      z2zE181 = zrunner_min(zrunner_local_last, z2zE180);
-    }
-    uint64_t z2zE182;
-    z2zE182 = zrunner_steps(UNIT);
-    zrunner_local_unseen = ((z2zE181 - z2zE182) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE181 = zrunner_steps(UNIT);
+    z2zE182 = (z2zE181 == zrunner_local_last_seen);
   }
-  bool z2zE175;
-  {
-    int64_t z2zE174;
-    z2zE174 = runner_int(zrunner_local_unseen);
-    z2zE175 = (z2zE174 > INT64_C(0));
-  }
-  unit z3zE270;
-  if (z2zE175) {
-    {
-      z3zE270 = zrunner_ticks(zrunner_local_unseen);
-      if (have_exception) {  goto end_block_exception_329;  }
-    }
-  } else {  z3zE270 = UNIT;  }
-  bool z3zE267;
-  unit z3zE268;
-while_326: ;
-  {
-    bool z2zE177;
-    {
-      uint64_t z2zE176;
-      z2zE176 = zrunner_steps(UNIT);
-      z2zE177 = (z2zE176 != zrunner_local_last);
-    }
-    bool z3zE266;
-    if (z2zE177) {  z3zE266 = zrunner_going;  } else {  z3zE266 = false;  }
-    z3zE267 = z3zE266;
-    if (!(z3zE267)) goto wend_327;
-    {
-      z3zE268 = zrunner_observed_tick(UNIT);
-      if (have_exception) {  goto end_block_exception_329;  }
-    }
-    goto while_326;
-  }
-wend_327: ;
-  unit z3zE269;
-  z3zE269 = UNIT;
-  bool z2zE179;
-  {
-    uint64_t z2zE178;
-    z2zE178 = zrunner_steps(UNIT);
-    z2zE179 = (z2zE178 == zrunner_local_last_seen);
-  }
-  if (z2zE179) {
+  if (z2zE182) {
     zrunner_going = false;
     z6zE82 = UNIT;
   } else {  z6zE82 = UNIT;  }
-end_function_328: ;
+end_function_331: ;
   return z6zE82;
-end_block_exception_329: ;
+end_block_exception_332: ;
 
   return UNIT;
 }
 
-unit zrunner_run_on(unit z3zE255)
+unit zrunner_run_on(unit z3zE261)
 {
   unit z6zE83;
   uint64_t zrunner_local_more;
@@ -5943,98 +5951,98 @@ unit zrunner_run_on(unit z3zE255)
   uint64_t zrunner_local_rows;
   zrunner_local_rows = zrunner_zzero;
   zrunner_going = eq_string(zrunner_fault, "stop done");
-  unit z3zE265;
-  z3zE265 = UNIT;
-  bool z3zE262;
-  unit z3zE263;
-while_322: ;
+  unit z3zE271;
+  z3zE271 = UNIT;
+  bool z3zE268;
+  unit z3zE269;
+while_325: ;
   {
-    bool z3zE256;
+    bool z3zE262;
     if (zrunner_going) {
-      int64_t z2zE168;
-      z2zE168 = runner_int(zrunner_local_more);
-      int64_t z2zE169;
+      int64_t z2zE171;
+      z2zE171 = runner_int(zrunner_local_more);
+      int64_t z2zE172;
       {
-        uint64_t z2zE167;
-        z2zE167 = zrunner_look(zrunner_look_more_ticks);
-        z2zE169 = runner_int(z2zE167);
+        uint64_t z2zE170;
+        z2zE170 = zrunner_look(zrunner_look_more_ticks);
+        z2zE172 = runner_int(z2zE170);
       }
-      z3zE256 = (z2zE168 < z2zE169);
-    } else {  z3zE256 = false;  }
-    z3zE262 = z3zE256;
-    if (!(z3zE262)) goto wend_323;
+      z3zE262 = (z2zE171 < z2zE172);
+    } else {  z3zE262 = false;  }
+    z3zE268 = z3zE262;
+    if (!(z3zE268)) goto wend_326;
     uint64_t zrunner_local_interval;
     {
-      uint64_t z2zE173;
+      uint64_t z2zE176;
       {
-        uint64_t z2zE172;
-        z2zE172 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
-        z2zE173 = (UINT64_C(0x0) << 60) | z2zE172;
+        uint64_t z2zE175;
+        z2zE175 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
+        z2zE176 = (UINT64_C(0x0) << 60) | z2zE175;
       }
-      zrunner_local_interval = ((z2zE173 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      zrunner_local_interval = ((z2zE176 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    unit z3zE261;
+    unit z3zE267;
     {
-      z3zE261 = zrunner_ticks(zrunner_local_interval);
-      if (have_exception) {  goto end_block_exception_325;  }
+      z3zE267 = zrunner_ticks(zrunner_local_interval);
+      if (have_exception) {  goto end_block_exception_328;  }
     }
     zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE260;
-    z3zE260 = UNIT;
-    unit z3zE259;
-    z3zE259 = runner_emit(zrunner_local_more);
-    uint64_t z2zE170;
-    z2zE170 = runner_cell(zrunner_one);
-    uint64_t z2zE171;
-    z2zE171 = zrunner_look(zrunner_look_row);
-    zrunner_position = ((z2zE170 + z2zE171) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE258;
-    z3zE258 = UNIT;
-    unit z3zE257;
-    z3zE257 = zrunner_emit_variables(UNIT);
+    unit z3zE266;
+    z3zE266 = UNIT;
+    unit z3zE265;
+    z3zE265 = runner_emit(zrunner_local_more);
+    uint64_t z2zE173;
+    z2zE173 = runner_cell(zrunner_one);
+    uint64_t z2zE174;
+    z2zE174 = zrunner_look(zrunner_look_row);
+    zrunner_position = ((z2zE173 + z2zE174) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE264;
+    z3zE264 = UNIT;
+    unit z3zE263;
+    z3zE263 = zrunner_emit_variables(UNIT);
     zrunner_local_rows = ((zrunner_local_rows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE263 = UNIT;
-    goto while_322;
+    z3zE269 = UNIT;
+    goto while_325;
   }
-wend_323: ;
-  unit z3zE264;
-  z3zE264 = UNIT;
+wend_326: ;
+  unit z3zE270;
+  z3zE270 = UNIT;
   z6zE83 = runner_emit(zrunner_local_rows);
-end_function_324: ;
+end_function_327: ;
   return z6zE83;
-end_block_exception_325: ;
+end_block_exception_328: ;
 
   return UNIT;
 }
 
-unit zrunner_reset_ram(unit z3zE250)
+unit zrunner_reset_ram(unit z3zE256)
 {
   unit z6zE84;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE252;
-  unit z3zE253;
-while_318: ;
+  bool z3zE258;
+  unit z3zE259;
+while_321: ;
   {
-    z3zE252 = (zrunner_local_at != zrunner_memory_words);
-    if (!(z3zE252)) goto wend_319;
-    uint64_t z2zE165;
-    z2zE165 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE166;
-    z2zE166 = zrunner_word(zrunner_zzero);
-    unit z3zE251;
-    z3zE251 = zrunner_set_ram(z2zE165, z2zE166);
+    z3zE258 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE258)) goto wend_322;
+    uint64_t z2zE168;
+    z2zE168 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE169;
+    z2zE169 = zrunner_word(zrunner_zzero);
+    unit z3zE257;
+    z3zE257 = zrunner_set_ram(z2zE168, z2zE169);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE253 = UNIT;
-    goto while_318;
+    z3zE259 = UNIT;
+    goto while_321;
   }
-wend_319: ;
-  unit z3zE254;
-  z3zE254 = UNIT;
+wend_322: ;
+  unit z3zE260;
+  z3zE260 = UNIT;
   z6zE84 = zrunner_forget_writes(true, zPC);
-end_function_320: ;
+end_function_323: ;
   return z6zE84;
-end_block_exception_321: ;
+end_block_exception_324: ;
 
   return UNIT;
 }
@@ -6045,64 +6053,64 @@ void startup_zrunner_restart(void)
 {
 }
 
-unit zrunner_restart(unit z3zE240)
+unit zrunner_restart(unit z3zE246)
 {
   unit z6zE85;
   zrunner_so_far.zrunner_local_earlier_steps = zrunner_steps(UNIT);
-  unit z3zE241;
-  z3zE241 = UNIT;
+  unit z3zE247;
+  z3zE247 = UNIT;
   struct zrunner_progress zghz344;
   zghz344 = zrunner_so_far;
   zz5vecz8z5bv16z9 zrunner_local_old_ram;
   CREATE(zz5vecz8z5bv16z9)(&zrunner_local_old_ram);
   COPY(zz5vecz8z5bv16z9)(&zrunner_local_old_ram, zRAM);
-  unit z3zE245;
-  z3zE245 = runner_initialise(UNIT);
-  unit z3zE244;
-  z3zE244 = runner_clear_slots(UNIT);
-  unit z3zE243;
-  z3zE243 = UNIT;
+  unit z3zE251;
+  z3zE251 = runner_initialise(UNIT);
+  unit z3zE250;
+  z3zE250 = runner_clear_slots(UNIT);
+  unit z3zE249;
+  z3zE249 = UNIT;
   zrunner_so_far = zghz344;
-  unit z3zE242;
-  z3zE242 = UNIT;
+  unit z3zE248;
+  z3zE248 = UNIT;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE248;
-  unit z3zE249;
-while_314: ;
+  bool z3zE254;
+  unit z3zE255;
+while_317: ;
   {
-    z3zE248 = (zrunner_local_at != zrunner_memory_words);
-    if (!(z3zE248)) goto wend_315;
-    uint64_t z2zE162;
-    z2zE162 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE163;
+    z3zE254 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE254)) goto wend_318;
+    uint64_t z2zE165;
+    z2zE165 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE166;
     {
-      int64_t z2zE161;
+      int64_t z2zE164;
       {
-        uint64_t z2zE160;
-        z2zE160 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE161 = runner_int(z2zE160);
+        uint64_t z2zE163;
+        z2zE163 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE164 = runner_int(z2zE163);
       }
-      z2zE163 = fast_vector_access_zz5vecz8z5bv16z9(zrunner_local_old_ram, z2zE161);
+      z2zE166 = fast_vector_access_zz5vecz8z5bv16z9(zrunner_local_old_ram, z2zE164);
     }
-    unit z3zE247;
-    z3zE247 = zrunner_set_ram(z2zE162, z2zE163);
+    unit z3zE253;
+    z3zE253 = zrunner_set_ram(z2zE165, z2zE166);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE246;
-    z3zE246 = UNIT;
-    bool z2zE164;
-    z2zE164 = (zrunner_local_at == zrunner_screen);
-    if (z2zE164) {
+    unit z3zE252;
+    z3zE252 = UNIT;
+    bool z2zE167;
+    z2zE167 = (zrunner_local_at == zrunner_screen);
+    if (z2zE167) {
       zrunner_local_at = zrunner_keyboard;
-      z3zE249 = UNIT;
-    } else {  z3zE249 = UNIT;  }
-    goto while_314;
+      z3zE255 = UNIT;
+    } else {  z3zE255 = UNIT;  }
+    goto while_317;
   }
-wend_315: ;
+wend_318: ;
   z6zE85 = UNIT;
-end_function_316: ;
+end_function_319: ;
   return z6zE85;
-end_block_exception_317: ;
+end_block_exception_320: ;
 
   return UNIT;
 }
@@ -6116,62 +6124,62 @@ void finish_zrunner_restart(void)
 unit zrunner_replace_program(uint64_t zrunner_local_image)
 {
   unit z6zE86;
-  bool z2zE159;
-  z2zE159 = zrunner_so_far.zrunner_local_started;
-  unit z3zE239;
-  if (z2zE159) {  z3zE239 = zrunner_restart(UNIT);  } else {  z3zE239 = UNIT;  }
-  unit z3zE238;
-  z3zE238 = zrunner_load(zrunner_local_image);
-  unit z3zE237;
-  z3zE237 = zrunner_boot(UNIT);
+  bool z2zE162;
+  z2zE162 = zrunner_so_far.zrunner_local_started;
+  unit z3zE245;
+  if (z2zE162) {  z3zE245 = zrunner_restart(UNIT);  } else {  z3zE245 = UNIT;  }
+  unit z3zE244;
+  z3zE244 = zrunner_load(zrunner_local_image);
+  unit z3zE243;
+  z3zE243 = zrunner_boot(UNIT);
   z6zE86 = zrunner_forget_writes(true, zPC);
-end_function_312: ;
+end_function_315: ;
   return z6zE86;
-end_block_exception_313: ;
+end_block_exception_316: ;
 
   return UNIT;
 }
 
-unit zrunner_set(unit z3zE232)
+unit zrunner_set(unit z3zE238)
 {
   unit z6zE87;
   uint64_t zrunner_local_value;
   zrunner_local_value = zrunner_next(UNIT);
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE158;
-    z2zE158 = runner_cell(zrunner_position);
-    zrunner_local_kind = zrunner_variable_of(z2zE158);
+    uint64_t z2zE161;
+    z2zE161 = runner_cell(zrunner_position);
+    zrunner_local_kind = zrunner_variable_of(z2zE161);
   }
   uint64_t zrunner_local_at;
   {
-    uint64_t z2zE157;
+    uint64_t z2zE160;
     {
-      uint64_t z2zE156;
-      z2zE156 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE157 = runner_cell(z2zE156);
+      uint64_t z2zE159;
+      z2zE159 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE160 = runner_cell(z2zE159);
     }
-    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE157 >> INT64_C(0)));
+    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE160 >> INT64_C(0)));
   }
-  unit z3zE233;
-  z3zE233 = zrunner_set_variable(zrunner_local_value);
-  unit z3zE234;
+  unit z3zE239;
+  z3zE239 = zrunner_set_variable(zrunner_local_value);
+  unit z3zE240;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_309;
-    z3zE234 = zrunner_forget_writes(false, zrunner_local_at);
-    goto finish_match_307;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_312;
+    z3zE240 = zrunner_forget_writes(false, zrunner_local_at);
+    goto finish_match_310;
   }
-case_309: ;
+case_312: ;
   {
-    z3zE234 = UNIT;
-    goto finish_match_307;
+    z3zE240 = UNIT;
+    goto finish_match_310;
   }
-case_308: ;
-finish_match_307: ;
-  z6zE87 = z3zE234;
-end_function_310: ;
+case_311: ;
+finish_match_310: ;
+  z6zE87 = z3zE240;
+end_function_313: ;
   return z6zE87;
-end_block_exception_311: ;
+end_block_exception_314: ;
 
   return UNIT;
 }
@@ -6181,77 +6189,77 @@ uint64_t zrunner_spend(uint64_t zrunner_local_wanted)
   uint64_t z6zE88;
   uint64_t zrunner_local_got;
   {
-    uint64_t z2zE155;
-    z2zE155 = zrunner_so_far.zrunner_local_budget;
-    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE155);
+    uint64_t z2zE158;
+    z2zE158 = zrunner_so_far.zrunner_local_budget;
+    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE158);
   }
-  uint64_t z2zE154;
-  z2zE154 = zrunner_so_far.zrunner_local_budget;
-  zrunner_so_far.zrunner_local_budget = ((z2zE154 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE231;
-  z3zE231 = UNIT;
+  uint64_t z2zE157;
+  z2zE157 = zrunner_so_far.zrunner_local_budget;
+  zrunner_so_far.zrunner_local_budget = ((z2zE157 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE237;
+  z3zE237 = UNIT;
   z6zE88 = zrunner_local_got;
-end_function_305: ;
+end_function_308: ;
   return z6zE88;
-end_block_exception_306: ;
+end_block_exception_309: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_output(unit z3zE223)
+unit zrunner_output(unit z3zE229)
 {
   unit z6zE89;
   uint64_t zrunner_local_resume;
   zrunner_local_resume = zrunner_position;
   zrunner_position = zrunner_so_far.zrunner_local_output_list;
-  unit z3zE224;
-  z3zE224 = UNIT;
-  uint64_t zrunner_local_items;
-  {
-    bool z2zE153;
-    {
-      uint64_t z2zE152;
-      z2zE152 = zrunner_so_far.zrunner_local_output_list;
-      z2zE153 = (z2zE152 == zrunner_zzero);
-    }
-    if (z2zE153) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
-  }
-  bool z3zE226;
-  unit z3zE227;
-while_301: ;
-  {
-    z3zE226 = (zrunner_local_items != zrunner_zzero);
-    if (!(z3zE226)) goto wend_302;
-    uint64_t z2zE147;
-    z2zE147 = zrunner_read_variable(UNIT);
-    unit z3zE225;
-    z3zE225 = zrunner_report_counted(z2zE147);
-    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE227 = UNIT;
-    goto while_301;
-  }
-wend_302: ;
   unit z3zE230;
   z3zE230 = UNIT;
-  zrunner_position = zrunner_local_resume;
-  unit z3zE229;
-  z3zE229 = UNIT;
-  uint64_t z2zE148;
-  z2zE148 = zrunner_steps(UNIT);
-  unit z3zE228;
-  z3zE228 = zrunner_report_counted(z2zE148);
-  uint64_t z2zE151;
+  uint64_t zrunner_local_items;
   {
-    uint64_t z2zE149;
-    z2zE149 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE150;
-    z2zE150 = zPC;
-    z2zE151 = (z2zE149 << 32) | z2zE150;
+    bool z2zE156;
+    {
+      uint64_t z2zE155;
+      z2zE155 = zrunner_so_far.zrunner_local_output_list;
+      z2zE156 = (z2zE155 == zrunner_zzero);
+    }
+    if (z2zE156) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
   }
-  z6zE89 = zrunner_report_counted(z2zE151);
-end_function_303: ;
+  bool z3zE232;
+  unit z3zE233;
+while_304: ;
+  {
+    z3zE232 = (zrunner_local_items != zrunner_zzero);
+    if (!(z3zE232)) goto wend_305;
+    uint64_t z2zE150;
+    z2zE150 = zrunner_read_variable(UNIT);
+    unit z3zE231;
+    z3zE231 = zrunner_report_counted(z2zE150);
+    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE233 = UNIT;
+    goto while_304;
+  }
+wend_305: ;
+  unit z3zE236;
+  z3zE236 = UNIT;
+  zrunner_position = zrunner_local_resume;
+  unit z3zE235;
+  z3zE235 = UNIT;
+  uint64_t z2zE151;
+  z2zE151 = zrunner_steps(UNIT);
+  unit z3zE234;
+  z3zE234 = zrunner_report_counted(z2zE151);
+  uint64_t z2zE154;
+  {
+    uint64_t z2zE152;
+    z2zE152 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE153;
+    z2zE153 = zPC;
+    z2zE154 = (z2zE152 << 32) | z2zE153;
+  }
+  z6zE89 = zrunner_report_counted(z2zE154);
+end_function_306: ;
   return z6zE89;
-end_block_exception_304: ;
+end_block_exception_307: ;
 
   return UNIT;
 }
@@ -6263,86 +6271,86 @@ unit zrunner_while(uint64_t zrunner_local_statement, uint64_t zrunner_local_afte
   zrunner_local_condition = zrunner_position;
   bool zrunner_local_outermost;
   {
-    bool z2zE146;
-    z2zE146 = zrunner_so_far.zrunner_local_in_while;
-    zrunner_local_outermost = not(z2zE146);
+    bool z2zE149;
+    z2zE149 = zrunner_so_far.zrunner_local_in_while;
+    zrunner_local_outermost = not(z2zE149);
   }
   zrunner_so_far.zrunner_local_in_while = true;
-  unit z3zE212;
-  z3zE212 = UNIT;
+  unit z3zE218;
+  z3zE218 = UNIT;
   bool zrunner_local_holds;
   zrunner_local_holds = true;
-  bool z3zE216;
-  unit z3zE217;
-while_295: ;
+  bool z3zE222;
+  unit z3zE223;
+while_298: ;
   {
-    bool z3zE213;
-    if (zrunner_local_holds) {  z3zE213 = zrunner_going;  } else {  z3zE213 = false;  }
-    z3zE216 = z3zE213;
-    if (!(z3zE216)) goto wend_296;
+    bool z3zE219;
+    if (zrunner_local_holds) {  z3zE219 = zrunner_going;  } else {  z3zE219 = false;  }
+    z3zE222 = z3zE219;
+    if (!(z3zE222)) goto wend_299;
     zrunner_position = zrunner_local_condition;
-    unit z3zE214;
-    z3zE214 = UNIT;
+    unit z3zE220;
+    z3zE220 = UNIT;
     uint64_t zrunner_local_x;
     zrunner_local_x = zrunner_read_variable(UNIT);
     uint64_t zrunner_local_op;
     zrunner_local_op = zrunner_next(UNIT);
-    uint64_t z2zE140;
-    z2zE140 = zrunner_read_variable(UNIT);
-    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE140);
-    unit z3zE215;
-    z3zE215 = UNIT;
+    uint64_t z2zE143;
+    z2zE143 = zrunner_read_variable(UNIT);
+    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE143);
+    unit z3zE221;
+    z3zE221 = UNIT;
     if (zrunner_local_holds) {
       uint64_t zrunner_local_before;
       zrunner_local_before = zrunner_so_far.zrunner_local_budget;
-      bool z2zE141;
-      z2zE141 = (zrunner_local_before == zrunner_zzero);
-      unit z3zE218;
-      if (z2zE141) {  z3zE218 = zrunner_stop("stop limit");  } else {
+      bool z2zE144;
+      z2zE144 = (zrunner_local_before == zrunner_zzero);
+      unit z3zE224;
+      if (z2zE144) {  z3zE224 = zrunner_stop("stop limit");  } else {
         {
-          z3zE218 = zrunner_block(zrunner_local_after);
-          if (have_exception) {  goto end_block_exception_300;  }
+          z3zE224 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_303;  }
         }
       }
-      bool z2zE143;
+      bool z2zE146;
       {
-        uint64_t z2zE142;
-        z2zE142 = zrunner_so_far.zrunner_local_budget;
-        z2zE143 = (z2zE142 == zrunner_local_before);
+        uint64_t z2zE145;
+        z2zE145 = zrunner_so_far.zrunner_local_budget;
+        z2zE146 = (z2zE145 == zrunner_local_before);
       }
-      if (z2zE143) {
-        uint64_t z2zE144;
-        z2zE144 = zrunner_spend(zrunner_one);
-        unit z3zE219;
+      if (z2zE146) {
+        uint64_t z2zE147;
+        z2zE147 = zrunner_spend(zrunner_one);
+        unit z3zE225;
         {
-          z3zE219 = UNIT;
-          goto finish_match_297;
+          z3zE225 = UNIT;
+          goto finish_match_300;
         }
-      case_298: ;
+      case_301: ;
         sail_match_failure("runner_while");
-      finish_match_297: ;
-        z3zE217 = z3zE219;
-      } else {  z3zE217 = UNIT;  }
-    } else {  z3zE217 = UNIT;  }
-    goto while_295;
+      finish_match_300: ;
+        z3zE223 = z3zE225;
+      } else {  z3zE223 = UNIT;  }
+    } else {  z3zE223 = UNIT;  }
+    goto while_298;
   }
-wend_296: ;
-  unit z3zE222;
-  z3zE222 = UNIT;
-  bool z2zE145;
-  z2zE145 = eq_string(zrunner_fault, "stop limit");
-  unit z3zE221;
-  if (z2zE145) {
+wend_299: ;
+  unit z3zE228;
+  z3zE228 = UNIT;
+  bool z2zE148;
+  z2zE148 = eq_string(zrunner_fault, "stop limit");
+  unit z3zE227;
+  if (z2zE148) {
     zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
-    z3zE221 = UNIT;
-  } else {  z3zE221 = UNIT;  }
+    z3zE227 = UNIT;
+  } else {  z3zE227 = UNIT;  }
   if (zrunner_local_outermost) {
     zrunner_so_far.zrunner_local_in_while = false;
     z6zE90 = UNIT;
   } else {  z6zE90 = UNIT;  }
-end_function_299: ;
+end_function_302: ;
   return z6zE90;
-end_block_exception_300: ;
+end_block_exception_303: ;
 
   return UNIT;
 }
@@ -6350,251 +6358,251 @@ end_block_exception_300: ;
 unit zrunner_block(uint64_t zbeyond)
 {
   unit z6zE91;
-  bool z3zE210;
-  unit z3zE211;
-while_279: ;
+  bool z3zE216;
+  unit z3zE217;
+while_282: ;
   {
-    bool z2zE129;
-    z2zE129 = (zrunner_position != zbeyond);
-    bool z3zE184;
-    if (z2zE129) {  z3zE184 = zrunner_going;  } else {  z3zE184 = false;  }
-    z3zE210 = z3zE184;
-    if (!(z3zE210)) goto wend_280;
+    bool z2zE132;
+    z2zE132 = (zrunner_position != zbeyond);
+    bool z3zE190;
+    if (z2zE132) {  z3zE190 = zrunner_going;  } else {  z3zE190 = false;  }
+    z3zE216 = z3zE190;
+    if (!(z3zE216)) goto wend_283;
     enum zrunner_command zrunner_local_kind;
     {
-      uint64_t z2zE139;
-      z2zE139 = zrunner_next(UNIT);
-      zrunner_local_kind = zrunner_command_of(z2zE139);
+      uint64_t z2zE142;
+      z2zE142 = zrunner_next(UNIT);
+      zrunner_local_kind = zrunner_command_of(z2zE142);
     }
     uint64_t zrunner_local_statement;
     zrunner_local_statement = zrunner_next(UNIT);
     uint64_t zrunner_local_after;
     zrunner_local_after = zrunner_next(UNIT);
     zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
-    unit z3zE209;
-    z3zE209 = UNIT;
-    unit z3zE185;
+    unit z3zE215;
+    z3zE215 = UNIT;
+    unit z3zE191;
     {
-      if ((zrunner_command_Load != zrunner_local_kind)) goto case_292;
-      unit z3zE203;
-      z3zE203 = zrunner_report_counted(zrunner_local_statement);
-      uint64_t z2zE130;
-      z2zE130 = zrunner_next(UNIT);
-      z3zE185 = zrunner_replace_program(z2zE130);
-      goto finish_match_281;
+      if ((zrunner_command_Load != zrunner_local_kind)) goto case_295;
+      unit z3zE209;
+      z3zE209 = zrunner_report_counted(zrunner_local_statement);
+      uint64_t z2zE133;
+      z2zE133 = zrunner_next(UNIT);
+      z3zE191 = zrunner_replace_program(z2zE133);
+      goto finish_match_284;
+    }
+  case_295: ;
+    {
+      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_294;
+      z3zE191 = zrunner_report_counted(zrunner_local_statement);
+      goto finish_match_284;
+    }
+  case_294: ;
+    {
+      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_293;
+      unit z3zE206;
+      z3zE206 = zrunner_report_counted(zrunner_local_statement);
+      zrunner_so_far.zrunner_local_output_list = zrunner_position;
+      z3zE191 = UNIT;
+      goto finish_match_284;
+    }
+  case_293: ;
+    {
+      if ((zrunner_command_Output != zrunner_local_kind)) goto case_292;
+      unit z3zE204;
+      z3zE204 = zrunner_report_counted(zrunner_local_statement);
+      z3zE191 = zrunner_output(UNIT);
+      goto finish_match_284;
     }
   case_292: ;
     {
-      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_291;
-      z3zE185 = zrunner_report_counted(zrunner_local_statement);
-      goto finish_match_281;
+      if ((zrunner_command_Set != zrunner_local_kind)) goto case_291;
+      z3zE191 = zrunner_set(UNIT);
+      goto finish_match_284;
     }
   case_291: ;
     {
-      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_290;
-      unit z3zE200;
-      z3zE200 = zrunner_report_counted(zrunner_local_statement);
-      zrunner_so_far.zrunner_local_output_list = zrunner_position;
-      z3zE185 = UNIT;
-      goto finish_match_281;
+      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_290;
+      z3zE191 = zrunner_reset_ram(UNIT);
+      goto finish_match_284;
     }
   case_290: ;
     {
-      if ((zrunner_command_Output != zrunner_local_kind)) goto case_289;
-      unit z3zE198;
-      z3zE198 = zrunner_report_counted(zrunner_local_statement);
-      z3zE185 = zrunner_output(UNIT);
-      goto finish_match_281;
-    }
-  case_289: ;
-    {
-      if ((zrunner_command_Set != zrunner_local_kind)) goto case_288;
-      z3zE185 = zrunner_set(UNIT);
-      goto finish_match_281;
-    }
-  case_288: ;
-    {
-      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_287;
-      z3zE185 = zrunner_reset_ram(UNIT);
-      goto finish_match_281;
-    }
-  case_287: ;
-    {
-      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_286;
+      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_289;
       uint64_t zrunner_local_wanted;
       zrunner_local_wanted = zrunner_next(UNIT);
       uint64_t zrunner_local_got;
       {
-        bool z2zE134;
-        z2zE134 = zrunner_so_far.zrunner_local_in_while;
-        if (z2zE134) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
+        bool z2zE137;
+        z2zE137 = zrunner_so_far.zrunner_local_in_while;
+        if (z2zE137) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
           zrunner_local_got = zrunner_local_wanted;
         }
       }
-      bool z2zE131;
-      z2zE131 = zrunner_is_live(UNIT);
-      unit z3zE193;
-      if (z2zE131) {
+      bool z2zE134;
+      z2zE134 = zrunner_is_live(UNIT);
+      unit z3zE199;
+      if (z2zE134) {
         {
-          z3zE193 = zrunner_live_ticks(zrunner_local_got, true);
-          if (have_exception) {  goto end_block_exception_294;  }
+          z3zE199 = zrunner_live_ticks(zrunner_local_got, true);
+          if (have_exception) {  goto end_block_exception_297;  }
         }
       } else {
-        bool z2zE132;
-        z2zE132 = zrunner_is_looking(UNIT);
-        if (z2zE132) {
+        bool z2zE135;
+        z2zE135 = zrunner_is_looking(UNIT);
+        if (z2zE135) {
           {
-            z3zE193 = zrunner_ticks_looking(zrunner_local_got);
-            if (have_exception) {  goto end_block_exception_294;  }
+            z3zE199 = zrunner_ticks_looking(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_297;  }
           }
         } else {
           {
-            z3zE193 = zrunner_ticks(zrunner_local_got);
-            if (have_exception) {  goto end_block_exception_294;  }
+            z3zE199 = zrunner_ticks(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_297;  }
           }
         }
       }
-      bool z2zE133;
+      bool z2zE136;
       {
-        bool z3zE194;
-        if (zrunner_going) {  z3zE194 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE194 = false;  }
-        z2zE133 = z3zE194;
+        bool z3zE200;
+        if (zrunner_going) {  z3zE200 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE200 = false;  }
+        z2zE136 = z3zE200;
       }
-      if (z2zE133) {  z3zE185 = zrunner_stop("stop limit");  } else {  z3zE185 = UNIT;  }
-      goto finish_match_281;
+      if (z2zE136) {  z3zE191 = zrunner_stop("stop limit");  } else {  z3zE191 = UNIT;  }
+      goto finish_match_284;
     }
-  case_286: ;
+  case_289: ;
     {
-      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_283;
+      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_286;
       uint64_t zrunner_local_rounds;
       zrunner_local_rounds = zrunner_next(UNIT);
       uint64_t zrunner_local_body;
       zrunner_local_body = zrunner_position;
-      bool z3zE190;
-      unit z3zE191;
-    while_284: ;
+      bool z3zE196;
+      unit z3zE197;
+    while_287: ;
       {
-        bool z2zE135;
-        z2zE135 = (zrunner_local_rounds != zrunner_zzero);
-        bool z3zE187;
-        if (z2zE135) {  z3zE187 = zrunner_going;  } else {  z3zE187 = false;  }
-        z3zE190 = z3zE187;
-        if (!(z3zE190)) goto wend_285;
+        bool z2zE138;
+        z2zE138 = (zrunner_local_rounds != zrunner_zzero);
+        bool z3zE193;
+        if (z2zE138) {  z3zE193 = zrunner_going;  } else {  z3zE193 = false;  }
+        z3zE196 = z3zE193;
+        if (!(z3zE196)) goto wend_288;
         zrunner_position = zrunner_local_body;
-        unit z3zE189;
-        z3zE189 = UNIT;
-        unit z3zE188;
+        unit z3zE195;
+        z3zE195 = UNIT;
+        unit z3zE194;
         {
-          z3zE188 = zrunner_block(zrunner_local_after);
-          if (have_exception) {  goto end_block_exception_294;  }
+          z3zE194 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_297;  }
         }
         zrunner_local_rounds = ((zrunner_local_rounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE191 = UNIT;
-        goto while_284;
+        z3zE197 = UNIT;
+        goto while_287;
       }
-    wend_285: ;
-      z3zE185 = UNIT;
-      goto finish_match_281;
+    wend_288: ;
+      z3zE191 = UNIT;
+      goto finish_match_284;
     }
-  case_283: ;
+  case_286: ;
     {
       /* complete */
       {
-        z3zE185 = zrunner_while(zrunner_local_statement, zrunner_local_after);
-        if (have_exception) {  goto end_block_exception_294;  }
+        z3zE191 = zrunner_while(zrunner_local_statement, zrunner_local_after);
+        if (have_exception) {  goto end_block_exception_297;  }
       }
-      goto finish_match_281;
+      goto finish_match_284;
     }
-  case_282: ;
-  finish_match_281: ;
-    unit z3zE208;
-    z3zE208 = z3zE185;
+  case_285: ;
+  finish_match_284: ;
+    unit z3zE214;
+    z3zE214 = z3zE191;
     zrunner_so_far.zrunner_local_started = true;
-    unit z3zE207;
-    z3zE207 = UNIT;
-    bool z2zE138;
+    unit z3zE213;
+    z3zE213 = UNIT;
+    bool z2zE141;
     {
-      bool z3zE205;
+      bool z3zE211;
       if (zrunner_going) {
-        int64_t z2zE137;
+        int64_t z2zE140;
         {
-          uint64_t z2zE136;
-          z2zE136 = zrunner_so_far.zrunner_local_room;
-          z2zE137 = runner_int(z2zE136);
+          uint64_t z2zE139;
+          z2zE139 = zrunner_so_far.zrunner_local_room;
+          z2zE140 = runner_int(z2zE139);
         }
-        z3zE205 = (z2zE137 < INT64_C(0));
-      } else {  z3zE205 = false;  }
-      z2zE138 = z3zE205;
+        z3zE211 = (z2zE140 < INT64_C(0));
+      } else {  z3zE211 = false;  }
+      z2zE141 = z3zE211;
     }
-    unit z3zE206;
-    if (z2zE138) {  z3zE206 = zrunner_stop("stop flood");  } else {  z3zE206 = UNIT;  }
+    unit z3zE212;
+    if (z2zE141) {  z3zE212 = zrunner_stop("stop flood");  } else {  z3zE212 = UNIT;  }
     zrunner_position = zrunner_local_after;
-    z3zE211 = UNIT;
-    goto while_279;
+    z3zE217 = UNIT;
+    goto while_282;
   }
-wend_280: ;
+wend_283: ;
   z6zE91 = UNIT;
-end_function_293: ;
+end_function_296: ;
   return z6zE91;
-end_block_exception_294: ;
+end_block_exception_297: ;
 
   return UNIT;
 }
 
-unit zrunner_script(unit z3zE171)
+unit zrunner_script(unit z3zE177)
 {
   unit z6zE92;
   zrunner_so_far.zrunner_local_budget = zrunner_next(UNIT);
-  unit z3zE183;
-  z3zE183 = UNIT;
+  unit z3zE189;
+  z3zE189 = UNIT;
   zrunner_so_far.zrunner_local_room = zrunner_next(UNIT);
-  unit z3zE182;
-  z3zE182 = UNIT;
-  uint64_t z2zE123;
-  z2zE123 = zrunner_next(UNIT);
-  unit z3zE181;
-  {
-    z3zE181 = zrunner_block(z2zE123);
-    if (have_exception) {  goto end_block_exception_278;  }
-  }
-  bool z2zE124;
-  z2zE124 = zrunner_is_live(UNIT);
-  unit z3zE180;
-  if (z2zE124) {  z3zE180 = zrunner_live_end(UNIT);  } else {  z3zE180 = UNIT;  }
-  uint64_t z2zE125;
-  z2zE125 = zrunner_steps(UNIT);
-  unit z3zE179;
-  z3zE179 = zrunner_report(z2zE125);
+  unit z3zE188;
+  z3zE188 = UNIT;
   uint64_t z2zE126;
-  z2zE126 = zrunner_so_far.zrunner_local_statement;
-  unit z3zE178;
-  z3zE178 = zrunner_report(z2zE126);
+  z2zE126 = zrunner_next(UNIT);
+  unit z3zE187;
+  {
+    z3zE187 = zrunner_block(z2zE126);
+    if (have_exception) {  goto end_block_exception_281;  }
+  }
   bool z2zE127;
-  z2zE127 = zrunner_is_looking(UNIT);
-  unit z3zE176;
-  if (z2zE127) {
-    unit z3zE177;
-    z3zE177 = zrunner_end_look(UNIT);
+  z2zE127 = zrunner_is_live(UNIT);
+  unit z3zE186;
+  if (z2zE127) {  z3zE186 = zrunner_live_end(UNIT);  } else {  z3zE186 = UNIT;  }
+  uint64_t z2zE128;
+  z2zE128 = zrunner_steps(UNIT);
+  unit z3zE185;
+  z3zE185 = zrunner_report(z2zE128);
+  uint64_t z2zE129;
+  z2zE129 = zrunner_so_far.zrunner_local_statement;
+  unit z3zE184;
+  z3zE184 = zrunner_report(z2zE129);
+  bool z2zE130;
+  z2zE130 = zrunner_is_looking(UNIT);
+  unit z3zE182;
+  if (z2zE130) {
+    unit z3zE183;
+    z3zE183 = zrunner_end_look(UNIT);
     {
-      z3zE176 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_278;  }
+      z3zE182 = zrunner_run_on(UNIT);
+      if (have_exception) {  goto end_block_exception_281;  }
     }
-  } else {  z3zE176 = UNIT;  }
-  unit z3zE175;
-  z3zE175 = runner_flush(UNIT);
-  bool z2zE128;
-  z2zE128 = eq_string(zrunner_fault, "stop done");
-  bool z3zE172;
-  if (z2zE128) {  z3zE172 = true;  } else {  z3zE172 = eq_string(zrunner_fault, "stop halt");  }
-  zdriver_passed = z3zE172;
-  unit z3zE174;
-  z3zE174 = UNIT;
-  unit z3zE173;
-  z3zE173 = zdriver_begin_record(zrunner_fault);
+  } else {  z3zE182 = UNIT;  }
+  unit z3zE181;
+  z3zE181 = runner_flush(UNIT);
+  bool z2zE131;
+  z2zE131 = eq_string(zrunner_fault, "stop done");
+  bool z3zE178;
+  if (z2zE131) {  z3zE178 = true;  } else {  z3zE178 = eq_string(zrunner_fault, "stop halt");  }
+  zdriver_passed = z3zE178;
+  unit z3zE180;
+  z3zE180 = UNIT;
+  unit z3zE179;
+  z3zE179 = zdriver_begin_record(zrunner_fault);
   z6zE92 = zdriver_end_record("RUN COMPLETE");
-end_function_277: ;
+end_function_280: ;
   return z6zE92;
-end_block_exception_278: ;
+end_block_exception_281: ;
 
   return UNIT;
 }
@@ -6602,12 +6610,12 @@ end_block_exception_278: ;
 uint64_t zrunner_mail_at(uint64_t zrunner_local_field)
 {
   uint64_t z6zE93;
-  uint64_t z2zE122;
-  z2zE122 = zrunner_look(zrunner_look_mailbox);
-  z6zE93 = ((z2zE122 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_275: ;
+  uint64_t z2zE125;
+  z2zE125 = zrunner_look(zrunner_look_mailbox);
+  z6zE93 = ((z2zE125 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_278: ;
   return z6zE93;
-end_block_exception_276: ;
+end_block_exception_279: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -6615,12 +6623,12 @@ end_block_exception_276: ;
 uint64_t zrunner_mail(uint64_t zrunner_local_field)
 {
   uint64_t z6zE94;
-  uint64_t z2zE121;
-  z2zE121 = zrunner_mail_at(zrunner_local_field);
-  z6zE94 = runner_cell(z2zE121);
-end_function_273: ;
+  uint64_t z2zE124;
+  z2zE124 = zrunner_mail_at(zrunner_local_field);
+  z6zE94 = runner_cell(z2zE124);
+end_function_276: ;
   return z6zE94;
-end_block_exception_274: ;
+end_block_exception_277: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -6628,214 +6636,249 @@ end_block_exception_274: ;
 unit zrunner_post(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
 {
   unit z6zE95;
-  uint64_t z2zE120;
-  z2zE120 = zrunner_mail_at(zrunner_local_field);
-  z6zE95 = runner_put(z2zE120, zrunner_local_value);
-end_function_271: ;
+  uint64_t z2zE123;
+  z2zE123 = zrunner_mail_at(zrunner_local_field);
+  z6zE95 = runner_put(z2zE123, zrunner_local_value);
+end_function_274: ;
   return z6zE95;
-end_block_exception_272: ;
+end_block_exception_275: ;
 
   return UNIT;
 }
 
-bool zrunner_stops_at_hits(unit z3zE170)
+bool zrunner_stops_at_hits(unit z3zE176)
 {
   bool z6zE96;
-  uint64_t z2zE119;
-  z2zE119 = zrunner_mail(zrunner_mail_stops);
-  z6zE96 = (z2zE119 != zrunner_zzero);
-end_function_269: ;
+  uint64_t z2zE122;
+  z2zE122 = zrunner_mail(zrunner_mail_stops);
+  z6zE96 = (z2zE122 != zrunner_zzero);
+end_function_272: ;
   return z6zE96;
-end_block_exception_270: ;
+end_block_exception_273: ;
 
   return false;
 }
 
-unit zrunner_mark_breakpoints(unit z3zE165)
+unit zrunner_mark_breakpoints(unit z3zE171)
 {
   unit z6zE97;
-  unit z3zE166;
-  z3zE166 = runner_clear_marks(UNIT);
+  unit z3zE172;
+  z3zE172 = runner_clear_marks(UNIT);
   uint64_t zrunner_local_entry;
   zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
-  bool z3zE168;
-  unit z3zE169;
-while_265: ;
+  bool z3zE174;
+  unit z3zE175;
+while_268: ;
   {
-    uint64_t z2zE116;
-    z2zE116 = zrunner_mail(zrunner_mail_end);
-    z3zE168 = (zrunner_local_entry != z2zE116);
-    if (!(z3zE168)) goto wend_266;
-    uint64_t z2zE118;
+    uint64_t z2zE119;
+    z2zE119 = zrunner_mail(zrunner_mail_end);
+    z3zE174 = (zrunner_local_entry != z2zE119);
+    if (!(z3zE174)) goto wend_269;
+    uint64_t z2zE121;
     {
-      uint64_t z2zE117;
-      z2zE117 = zrunner_mail(zrunner_local_entry);
-      z2zE118 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE117 >> INT64_C(0)));
+      uint64_t z2zE120;
+      z2zE120 = zrunner_mail(zrunner_local_entry);
+      z2zE121 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE120 >> INT64_C(0)));
     }
-    unit z3zE167;
-    z3zE167 = runner_mark(z2zE118);
+    unit z3zE173;
+    z3zE173 = runner_mark(z2zE121);
     zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE169 = UNIT;
-    goto while_265;
+    z3zE175 = UNIT;
+    goto while_268;
   }
-wend_266: ;
+wend_269: ;
   z6zE97 = UNIT;
-end_function_267: ;
+end_function_270: ;
   return z6zE97;
-end_block_exception_268: ;
+end_block_exception_271: ;
 
   return UNIT;
 }
 
+uint64_t zrunner_live_ending(unit z3zE169)
+{
+  uint64_t z6zE98;
+  bool z2zE116;
+  {
+    bool z3zE170;
+    if (zdriver_illegal) {  z3zE170 = true;  } else {  z3zE170 = eq_string(zrunner_fault, "stop illegal");  }
+    z2zE116 = z3zE170;
+  }
+  if (z2zE116) {  z6zE98 = UINT64_C(0x0000000000000002);  } else {
+    bool z2zE117;
+    z2zE117 = eq_string(zrunner_fault, "stop address");
+    if (z2zE117) {  z6zE98 = UINT64_C(0x0000000000000003);  } else {
+      bool z2zE118;
+      z2zE118 = eq_string(zrunner_fault, "stop jump");
+      if (z2zE118) {  z6zE98 = UINT64_C(0x0000000000000004);  } else {  z6zE98 = zrunner_one;  }
+    }
+  }
+end_function_266: ;
+  return z6zE98;
+end_block_exception_267: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
 unit zrunner_serve(bool zrunner_local_has_ended)
 {
-  unit z6zE98;
+  unit z6zE99;
   unit z3zE142;
   z3zE142 = runner_go_live(UNIT);
   uint64_t zrunner_local_answer;
   zrunner_local_answer = zrunner_mail(zrunner_mail_hit);
   bool zrunner_local_waiting;
   zrunner_local_waiting = true;
-  bool z3zE162;
-  unit z3zE163;
-while_253: ;
+  bool z3zE166;
+  unit z3zE167;
+while_254: ;
   {
-    z3zE162 = zrunner_local_waiting;
-    if (!(z3zE162)) goto wend_254;
+    z3zE166 = zrunner_local_waiting;
+    if (!(z3zE166)) goto wend_255;
     uint64_t z2zE100;
     z2zE100 = zrunner_steps(UNIT);
-    unit z3zE152;
-    z3zE152 = runner_emit(z2zE100);
+    unit z3zE154;
+    z3zE154 = runner_emit(z2zE100);
     uint64_t z2zE101;
-    if (zrunner_local_has_ended) {  z2zE101 = zrunner_one;  } else {  z2zE101 = zrunner_zzero;  }
-    unit z3zE151;
-    z3zE151 = runner_emit(z2zE101);
-    unit z3zE150;
-    z3zE150 = runner_emit(zrunner_local_answer);
+    if (zrunner_local_has_ended) {  z2zE101 = zrunner_live_ending(UNIT);  } else {  z2zE101 = zrunner_zzero;  }
+    unit z3zE153;
+    z3zE153 = runner_emit(z2zE101);
+    unit z3zE152;
+    z3zE152 = runner_emit(zrunner_local_answer);
     uint64_t z2zE102;
     z2zE102 = zrunner_signed(zA);
-    unit z3zE149;
-    z3zE149 = runner_emit(z2zE102);
+    unit z3zE151;
+    z3zE151 = runner_emit(z2zE102);
     uint64_t z2zE103;
     z2zE103 = zrunner_signed(zD);
-    unit z3zE148;
-    z3zE148 = runner_emit(z2zE103);
+    unit z3zE150;
+    z3zE150 = runner_emit(z2zE103);
     uint64_t z2zE104;
     z2zE104 = zrunner_address(zPC);
-    unit z3zE147;
-    z3zE147 = runner_emit(z2zE104);
+    unit z3zE149;
+    z3zE149 = runner_emit(z2zE104);
     uint64_t z2zE105;
     z2zE105 = zrunner_so_far.zrunner_local_earlier_steps;
+    unit z3zE148;
+    z3zE148 = runner_emit(z2zE105);
+    uint64_t z2zE106;
+    z2zE106 = zdriver_illegal_word;
+    unit z3zE147;
+    z3zE147 = runner_emit(z2zE106);
+    uint64_t z2zE107;
+    z2zE107 = zrunner_next_store(UNIT);
     unit z3zE146;
-    z3zE146 = runner_emit(z2zE105);
+    z3zE146 = runner_emit(z2zE107);
     unit z3zE145;
     z3zE145 = runner_flush(UNIT);
-    uint64_t z2zE106;
-    z2zE106 = zrunner_mail_at(zrunner_zzero);
+    uint64_t z2zE108;
+    z2zE108 = zrunner_mail_at(zrunner_zzero);
     unit z3zE144;
-    z3zE144 = runner_receive(z2zE106);
+    z3zE144 = runner_receive(z2zE108);
     zrunner_local_answer = zrunner_zzero;
     unit z3zE143;
     z3zE143 = UNIT;
-    enum zrunner_request z2zE108;
+    enum zrunner_request z2zE110;
     {
-      uint64_t z2zE107;
-      z2zE107 = zrunner_mail(zrunner_zzero);
-      z2zE108 = zrunner_request_of(z2zE107);
+      uint64_t z2zE109;
+      z2zE109 = zrunner_mail(zrunner_zzero);
+      z2zE110 = zrunner_request_of(z2zE109);
     }
-    unit z3zE153;
+    unit z3zE155;
     {
-      if ((zrunner_request_Run != z2zE108)) goto case_262;
+      if ((zrunner_request_Run != z2zE110)) goto case_263;
       zrunner_local_waiting = false;
-      z3zE153 = UNIT;
-      goto finish_match_255;
+      z3zE155 = UNIT;
+      goto finish_match_256;
     }
-  case_262: ;
+  case_263: ;
     {
-      if ((zrunner_request_Read != z2zE108)) goto case_259;
+      if ((zrunner_request_Read != z2zE110)) goto case_260;
       uint64_t zrunner_local_at;
       zrunner_local_at = zrunner_mail(zrunner_one);
-      bool z3zE158;
-      unit z3zE159;
-    while_260: ;
+      bool z3zE162;
+      unit z3zE163;
+    while_261: ;
       {
-        uint64_t z2zE109;
-        z2zE109 = zrunner_mail(UINT64_C(0x0000000000000002));
-        z3zE158 = (zrunner_local_at != z2zE109);
-        if (!(z3zE158)) goto wend_261;
-        uint64_t z2zE112;
+        uint64_t z2zE111;
+        z2zE111 = zrunner_mail(UINT64_C(0x0000000000000002));
+        z3zE162 = (zrunner_local_at != z2zE111);
+        if (!(z3zE162)) goto wend_262;
+        uint64_t z2zE114;
         {
-          uint64_t z2zE111;
+          uint64_t z2zE113;
           {
-            uint64_t z2zE110;
-            z2zE110 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-            z2zE111 = zrunner_ram(z2zE110);
+            uint64_t z2zE112;
+            z2zE112 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+            z2zE113 = zrunner_ram(z2zE112);
           }
-          z2zE112 = zrunner_signed(z2zE111);
+          z2zE114 = zrunner_signed(z2zE113);
         }
-        unit z3zE157;
-        z3zE157 = runner_emit(z2zE112);
+        unit z3zE161;
+        z3zE161 = runner_emit(z2zE114);
         zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE159 = UNIT;
-        goto while_260;
+        z3zE163 = UNIT;
+        goto while_261;
       }
-    wend_261: ;
-      z3zE153 = UNIT;
-      goto finish_match_255;
+    wend_262: ;
+      z3zE155 = UNIT;
+      goto finish_match_256;
+    }
+  case_260: ;
+    {
+      if ((zrunner_request_Set != z2zE110)) goto case_259;
+      uint64_t zrunner_local_resume;
+      zrunner_local_resume = zrunner_position;
+      zrunner_position = zrunner_mail_at(UINT64_C(0x0000000000000002));
+      unit z3zE159;
+      z3zE159 = UNIT;
+      uint64_t z2zE115;
+      z2zE115 = zrunner_mail(zrunner_one);
+      unit z3zE158;
+      z3zE158 = zrunner_set_variable(z2zE115);
+      zrunner_position = zrunner_local_resume;
+      z3zE155 = UNIT;
+      goto finish_match_256;
     }
   case_259: ;
     {
-      if ((zrunner_request_Key != z2zE108)) goto case_258;
-      uint64_t z2zE114;
-      z2zE114 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
-      uint64_t z2zE115;
-      {
-        uint64_t z2zE113;
-        z2zE113 = zrunner_mail(zrunner_one);
-        z2zE115 = zrunner_word(z2zE113);
-      }
-      z3zE153 = zrunner_set_ram(z2zE114, z2zE115);
-      goto finish_match_255;
+      if ((zrunner_request_Keep != z2zE110)) goto case_258;
+      zrunner_local_answer = runner_keep(UNIT);
+      z3zE155 = UNIT;
+      goto finish_match_256;
     }
   case_258: ;
     {
-      if ((zrunner_request_Keep != z2zE108)) goto case_257;
-      zrunner_local_answer = runner_keep(UNIT);
-      z3zE153 = UNIT;
-      goto finish_match_255;
+      /* complete */
+      z3zE155 = runner_leave(UNIT);
+      goto finish_match_256;
     }
   case_257: ;
-    {
-      /* complete */
-      z3zE153 = runner_leave(UNIT);
-      goto finish_match_255;
-    }
-  case_256: ;
-  finish_match_255: ;
-    z3zE163 = z3zE153;
-    goto while_253;
+  finish_match_256: ;
+    z3zE167 = z3zE155;
+    goto while_254;
   }
-wend_254: ;
-  unit z3zE164;
-  z3zE164 = UNIT;
-  z6zE98 = zrunner_mark_breakpoints(UNIT);
-end_function_263: ;
-  return z6zE98;
-end_block_exception_264: ;
+wend_255: ;
+  unit z3zE168;
+  z3zE168 = UNIT;
+  z6zE99 = zrunner_mark_breakpoints(UNIT);
+end_function_264: ;
+  return z6zE99;
+end_block_exception_265: ;
 
   return UNIT;
 }
 
 bool zrunner_is_at_breakpoint(unit z3zE133)
 {
-  bool z6zE99;
+  bool z6zE100;
   bool zrunner_local_holds;
   zrunner_local_holds = false;
   uint64_t zrunner_local_entry;
   zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
   bool z3zE138;
   unit z3zE139;
-while_249: ;
+while_250: ;
   {
     bool z2zE94;
     z2zE94 = runner_is_marked(zPC);
@@ -6852,7 +6895,7 @@ while_249: ;
       z3zE135 = z3zE134;
     } else {  z3zE135 = false;  }
     z3zE138 = z3zE135;
-    if (!(z3zE138)) goto wend_250;
+    if (!(z3zE138)) goto wend_251;
     bool z2zE97;
     {
       uint64_t z2zE95;
@@ -6879,24 +6922,24 @@ while_249: ;
     } else {  z3zE136 = UNIT;  }
     zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE139 = UNIT;
-    goto while_249;
+    goto while_250;
   }
-wend_250: ;
+wend_251: ;
   unit z3zE141;
   z3zE141 = UNIT;
   unit z3zE140;
   z3zE140 = UNIT;
-  z6zE99 = zrunner_local_holds;
-end_function_251: ;
-  return z6zE99;
-end_block_exception_252: ;
+  z6zE100 = zrunner_local_holds;
+end_function_252: ;
+  return z6zE100;
+end_block_exception_253: ;
 
   return false;
 }
 
 unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
 {
-  unit z6zE100;
+  unit z6zE101;
   uint64_t z2zE90;
   {
     uint64_t z2zE89;
@@ -6907,27 +6950,27 @@ unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
   z3zE132 = zrunner_post(zrunner_mail_hit, z2zE90);
   bool z2zE91;
   z2zE91 = zrunner_stops_at_hits(UNIT);
-  if (z2zE91) {  z6zE100 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE100 = UNIT;  }
-end_function_247: ;
-  return z6zE100;
-end_block_exception_248: ;
+  if (z2zE91) {  z6zE101 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE101 = UNIT;  }
+end_function_248: ;
+  return z6zE101;
+end_block_exception_249: ;
 
   return UNIT;
 }
 
 unit zrunner_live_step(bool zrunner_local_is_script)
 {
-  unit z6zE101;
+  unit z6zE102;
   uint64_t zrunner_local_watches_end;
   zrunner_local_watches_end = zrunner_mail(zrunner_mail_breakpoints);
   uint64_t zrunner_local_watch;
   zrunner_local_watch = zrunner_mail_watches;
   bool z3zE121;
   unit z3zE122;
-while_241: ;
+while_242: ;
   {
     z3zE121 = (zrunner_local_watch != zrunner_local_watches_end);
-    if (!(z3zE121)) goto wend_242;
+    if (!(z3zE121)) goto wend_243;
     uint64_t z2zE75;
     z2zE75 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     uint64_t z2zE76;
@@ -6948,9 +6991,9 @@ while_241: ;
     z3zE120 = zrunner_post(z2zE75, z2zE76);
     zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE122 = UNIT;
-    goto while_241;
+    goto while_242;
   }
-wend_242: ;
+wend_243: ;
   unit z3zE123;
   z3zE123 = UNIT;
   uint64_t zrunner_local_before;
@@ -6961,7 +7004,7 @@ wend_242: ;
   if (zrunner_local_is_script) {
     {
       z3zE125 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_246;  }
+      if (have_exception) {  goto end_block_exception_247;  }
     }
   } else {  z3zE125 = zrunner_program_step(UNIT);  }
   zrunner_local_watch = zrunner_mail_watches;
@@ -6969,7 +7012,7 @@ wend_242: ;
   z3zE124 = UNIT;
   bool z3zE130;
   unit z3zE131;
-while_243: ;
+while_244: ;
   {
     bool z2zE78;
     z2zE78 = (zrunner_local_watch != zrunner_local_watches_end);
@@ -6984,7 +7027,7 @@ while_243: ;
       z3zE127 = z3zE126;
     } else {  z3zE127 = false;  }
     z3zE130 = z3zE127;
-    if (!(z3zE130)) goto wend_244;
+    if (!(z3zE130)) goto wend_245;
     uint64_t zrunner_local_at;
     {
       uint64_t z2zE88;
@@ -7029,20 +7072,20 @@ while_243: ;
     } else {  z3zE129 = UNIT;  }
     zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE131 = UNIT;
-    goto while_243;
+    goto while_244;
   }
-wend_244: ;
-  z6zE101 = UNIT;
-end_function_245: ;
-  return z6zE101;
-end_block_exception_246: ;
+wend_245: ;
+  z6zE102 = UNIT;
+end_function_246: ;
+  return z6zE102;
+end_block_exception_247: ;
 
   return UNIT;
 }
 
 unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_script)
 {
-  unit z6zE102;
+  unit z6zE103;
   uint64_t zrunner_local_last;
   {
     uint64_t z2zE70;
@@ -7063,7 +7106,7 @@ unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_scr
   }
   bool z3zE116;
   unit z3zE117;
-while_237: ;
+while_238: ;
   {
     bool z2zE49;
     {
@@ -7082,7 +7125,7 @@ while_237: ;
       z3zE113 = z3zE112;
     } else {  z3zE113 = false;  }
     z3zE116 = z3zE113;
-    if (!(z3zE116)) goto wend_238;
+    if (!(z3zE116)) goto wend_239;
     uint64_t zrunner_local_now;
     zrunner_local_now = zrunner_steps(UNIT);
     bool zrunner_local_has_arrived;
@@ -7138,7 +7181,7 @@ while_237: ;
         }
         {
           z3zE118 = zrunner_live_run(z2zE58);
-          if (have_exception) {  goto end_block_exception_240;  }
+          if (have_exception) {  goto end_block_exception_241;  }
         }
       } else {  z3zE118 = UNIT;  }
       bool z2zE60;
@@ -7150,13 +7193,13 @@ while_237: ;
       if (z2zE60) {
         {
           z3zE117 = zrunner_live_step(zrunner_local_is_script);
-          if (have_exception) {  goto end_block_exception_240;  }
+          if (have_exception) {  goto end_block_exception_241;  }
         }
       } else {  z3zE117 = UNIT;  }
     }
-    goto while_237;
+    goto while_238;
   }
-wend_238: ;
+wend_239: ;
   unit z3zE119;
   z3zE119 = UNIT;
   bool z2zE66;
@@ -7169,32 +7212,32 @@ wend_238: ;
   }
   if (z2zE66) {
     zrunner_going = false;
-    z6zE102 = UNIT;
-  } else {  z6zE102 = UNIT;  }
-end_function_239: ;
-  return z6zE102;
-end_block_exception_240: ;
+    z6zE103 = UNIT;
+  } else {  z6zE103 = UNIT;  }
+end_function_240: ;
+  return z6zE103;
+end_block_exception_241: ;
 
   return UNIT;
 }
 
 unit zrunner_live_end(unit z3zE108)
 {
-  unit z6zE103;
+  unit z6zE104;
   bool z3zE109;
   unit z3zE110;
-while_233: ;
+while_234: ;
   {
     z3zE109 = true;
-    if (!(z3zE109)) goto wend_234;
+    if (!(z3zE109)) goto wend_235;
     z3zE110 = zrunner_serve(true);
-    goto while_233;
+    goto while_234;
   }
-wend_234: ;
-  z6zE103 = UNIT;
-end_function_235: ;
-  return z6zE103;
-end_block_exception_236: ;
+wend_235: ;
+  z6zE104 = UNIT;
+end_function_236: ;
+  return z6zE104;
+end_block_exception_237: ;
 
   return UNIT;
 }
@@ -7207,7 +7250,7 @@ void startup_zrunner_load(void)
 
 unit zrunner_load(uint64_t zrunner_local_image)
 {
-  unit z6zE104;
+  unit z6zE105;
   zrunner_image = zrunner_local_image;
   unit z3zE103;
   z3zE103 = UNIT;
@@ -7215,14 +7258,14 @@ unit zrunner_load(uint64_t zrunner_local_image)
   zrunner_local_at = zrunner_zzero;
   bool z3zE106;
   unit z3zE107;
-while_229: ;
+while_230: ;
   {
     uint64_t z2zE40;
     z2zE40 = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     uint64_t z2zE41;
     z2zE41 = runner_cell(zrunner_local_image);
     z3zE106 = (z2zE40 != z2zE41);
-    if (!(z3zE106)) goto wend_230;
+    if (!(z3zE106)) goto wend_231;
     uint64_t zrunner_local_encoded;
     {
       uint64_t z2zE47;
@@ -7256,13 +7299,13 @@ while_229: ;
     } else {  z3zE104 = UNIT;  }
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE107 = UNIT;
-    goto while_229;
+    goto while_230;
   }
-wend_230: ;
-  z6zE104 = UNIT;
-end_function_231: ;
-  return z6zE104;
-end_block_exception_232: ;
+wend_231: ;
+  z6zE105 = UNIT;
+end_function_232: ;
+  return z6zE105;
+end_block_exception_233: ;
 
   return UNIT;
 }
@@ -7275,51 +7318,51 @@ void finish_zrunner_load(void)
 
 unit zrunner_boot(unit z3zE102)
 {
-  unit z6zE105;
+  unit z6zE106;
   uint64_t z2zE39;
   {
     uint64_t z2zE38;
     z2zE38 = zrunner_image_cell(zrunner_zzero);
     z2zE39 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE38 >> INT64_C(0)));
   }
-  z6zE105 = zvm_boot(z2zE39);
-end_function_227: ;
-  return z6zE105;
-end_block_exception_228: ;
+  z6zE106 = zvm_boot(z2zE39);
+end_function_228: ;
+  return z6zE106;
+end_block_exception_229: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_segment_cell(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at)
 {
-  uint64_t z6zE106;
+  uint64_t z6zE107;
   uint64_t zrunner_local_pointer;
   {
     uint64_t z3zE97;
     {
-      if ((zrunner_variable_Local != zrunner_local_kind)) goto case_224;
+      if ((zrunner_variable_Local != zrunner_local_kind)) goto case_225;
       z3zE97 = zLCL(UNIT);
-      goto finish_match_220;
+      goto finish_match_221;
+    }
+  case_225: ;
+    {
+      if ((zrunner_variable_Argument != zrunner_local_kind)) goto case_224;
+      z3zE97 = zARG(UNIT);
+      goto finish_match_221;
     }
   case_224: ;
     {
-      if ((zrunner_variable_Argument != zrunner_local_kind)) goto case_223;
-      z3zE97 = zARG(UNIT);
-      goto finish_match_220;
+      if ((zrunner_variable_This != zrunner_local_kind)) goto case_223;
+      z3zE97 = zTHIS(UNIT);
+      goto finish_match_221;
     }
   case_223: ;
     {
-      if ((zrunner_variable_This != zrunner_local_kind)) goto case_222;
-      z3zE97 = zTHIS(UNIT);
-      goto finish_match_220;
+      z3zE97 = zTHAT(UNIT);
+      goto finish_match_221;
     }
   case_222: ;
-    {
-      z3zE97 = zTHAT(UNIT);
-      goto finish_match_220;
-    }
-  case_221: ;
-  finish_match_220: ;
+  finish_match_221: ;
     zrunner_local_pointer = z3zE97;
   }
   uint64_t z2zE37;
@@ -7328,20 +7371,20 @@ uint64_t zrunner_segment_cell(enum zrunner_variable zrunner_local_kind, uint64_t
     z2zE36 = zread_ram(zrunner_local_pointer);
     z2zE37 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE36 >> INT64_C(0)));
   }
-  z6zE106 = ((z2zE37 + zrunner_local_at) & UINT64_C(0b111111111111111));
-end_function_225: ;
-  return z6zE106;
-end_block_exception_226: ;
+  z6zE107 = ((z2zE37 + zrunner_local_at) & UINT64_C(0b111111111111111));
+end_function_226: ;
+  return z6zE107;
+end_block_exception_227: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_read_register(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at)
 {
-  uint64_t z6zE107;
+  uint64_t z6zE108;
   uint64_t z3zE94;
   {
-    if ((zrunner_variable_Place != zrunner_local_kind)) goto case_217;
+    if ((zrunner_variable_Place != zrunner_local_kind)) goto case_218;
     uint64_t z2zE33;
     {
       uint64_t z2zE32;
@@ -7349,9 +7392,9 @@ uint64_t zrunner_read_register(enum zrunner_variable zrunner_local_kind, uint64_
       z2zE33 = (zD << 16) | z2zE32;
     }
     z3zE94 = z2zE33;
-    goto finish_match_215;
+    goto finish_match_216;
   }
-case_217: ;
+case_218: ;
   {
     uint64_t z2zE35;
     {
@@ -7360,150 +7403,150 @@ case_217: ;
       z2zE35 = zrunner_ram(z2zE34);
     }
     z3zE94 = zrunner_signed(z2zE35);
-    goto finish_match_215;
+    goto finish_match_216;
   }
-case_216: ;
-finish_match_215: ;
-  z6zE107 = z3zE94;
-end_function_218: ;
-  return z6zE107;
-end_block_exception_219: ;
+case_217: ;
+finish_match_216: ;
+  z6zE108 = z3zE94;
+end_function_219: ;
+  return z6zE108;
+end_block_exception_220: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_set_register(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
-  unit z6zE108;
+  unit z6zE109;
   uint64_t zrunner_local_target;
   zrunner_local_target = zrunner_segment_cell(zrunner_local_kind, zrunner_local_at);
   uint64_t z2zE31;
   z2zE31 = zrunner_word(zrunner_local_value);
   unit z3zE93;
   z3zE93 = zrunner_set_ram(zrunner_local_target, z2zE31);
-  z6zE108 = zrunner_forget_writes(false, zrunner_local_target);
-end_function_213: ;
-  return z6zE108;
-end_block_exception_214: ;
+  z6zE109 = zrunner_forget_writes(false, zrunner_local_target);
+end_function_214: ;
+  return z6zE109;
+end_block_exception_215: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_code_of(enum zfault_kind zrunner_local_reason)
 {
-  uint64_t z6zE109;
+  uint64_t z6zE110;
   uint64_t z3zE81;
   {
-    if ((zNoMoreCommands != zrunner_local_reason)) goto case_210;
+    if ((zNoMoreCommands != zrunner_local_reason)) goto case_211;
     z3zE81 = UINT64_C(0x0000);
-    goto finish_match_199;
+    goto finish_match_200;
+  }
+case_211: ;
+  {
+    if ((zStackOverflow != zrunner_local_reason)) goto case_210;
+    z3zE81 = UINT64_C(0x0001);
+    goto finish_match_200;
   }
 case_210: ;
   {
-    if ((zStackOverflow != zrunner_local_reason)) goto case_209;
-    z3zE81 = UINT64_C(0x0001);
-    goto finish_match_199;
+    if ((zOutsideSegment != zrunner_local_reason)) goto case_209;
+    z3zE81 = UINT64_C(0x0002);
+    goto finish_match_200;
   }
 case_209: ;
   {
-    if ((zOutsideSegment != zrunner_local_reason)) goto case_208;
-    z3zE81 = UINT64_C(0x0002);
-    goto finish_match_199;
+    if ((zThisOutsideHeap != zrunner_local_reason)) goto case_208;
+    z3zE81 = UINT64_C(0x0003);
+    goto finish_match_200;
   }
 case_208: ;
   {
-    if ((zThisOutsideHeap != zrunner_local_reason)) goto case_207;
-    z3zE81 = UINT64_C(0x0003);
-    goto finish_match_199;
+    if ((zThatOutsideMemory != zrunner_local_reason)) goto case_207;
+    z3zE81 = UINT64_C(0x0004);
+    goto finish_match_200;
   }
 case_207: ;
   {
-    if ((zThatOutsideMemory != zrunner_local_reason)) goto case_206;
-    z3zE81 = UINT64_C(0x0004);
-    goto finish_match_199;
+    if ((zMissingReturn != zrunner_local_reason)) goto case_206;
+    z3zE81 = UINT64_C(0x0005);
+    goto finish_match_200;
   }
 case_206: ;
   {
-    if ((zMissingReturn != zrunner_local_reason)) goto case_205;
-    z3zE81 = UINT64_C(0x0005);
-    goto finish_match_199;
+    if ((zNoClassFile != zrunner_local_reason)) goto case_205;
+    z3zE81 = UINT64_C(0x0006);
+    goto finish_match_200;
   }
 case_205: ;
   {
-    if ((zNoClassFile != zrunner_local_reason)) goto case_204;
-    z3zE81 = UINT64_C(0x0006);
-    goto finish_match_199;
+    if ((zNowhereToReturn != zrunner_local_reason)) goto case_204;
+    z3zE81 = UINT64_C(0x0007);
+    goto finish_match_200;
   }
 case_204: ;
   {
-    if ((zNowhereToReturn != zrunner_local_reason)) goto case_203;
-    z3zE81 = UINT64_C(0x0007);
-    goto finish_match_199;
+    if ((zBadFrame != zrunner_local_reason)) goto case_203;
+    z3zE81 = UINT64_C(0x0008);
+    goto finish_match_200;
   }
 case_203: ;
   {
-    if ((zBadFrame != zrunner_local_reason)) goto case_202;
-    z3zE81 = UINT64_C(0x0008);
-    goto finish_match_199;
+    if ((zBadReturnAddress != zrunner_local_reason)) goto case_202;
+    z3zE81 = UINT64_C(0x0009);
+    goto finish_match_200;
   }
 case_202: ;
   {
-    if ((zBadReturnAddress != zrunner_local_reason)) goto case_201;
-    z3zE81 = UINT64_C(0x0009);
-    goto finish_match_199;
-  }
-case_201: ;
-  {
     /* complete */
     z3zE81 = UINT64_C(0x000A);
-    goto finish_match_199;
+    goto finish_match_200;
   }
-case_200: ;
-finish_match_199: ;
-  z6zE109 = z3zE81;
-end_function_211: ;
-  return z6zE109;
-end_block_exception_212: ;
+case_201: ;
+finish_match_200: ;
+  z6zE110 = z3zE81;
+end_function_212: ;
+  return z6zE110;
+end_block_exception_213: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_is_halt(uint64_t zrunner_local_pc)
 {
-  bool z6zE110;
+  bool z6zE111;
   enum zrunner_slot z2zE30;
   z2zE30 = runner_slot(zrunner_local_pc);
   bool z3zE78;
   {
-    if ((zRunner_Halt != z2zE30)) goto case_196;
+    if ((zRunner_Halt != z2zE30)) goto case_197;
     z3zE78 = true;
-    goto finish_match_194;
+    goto finish_match_195;
   }
-case_196: ;
+case_197: ;
   {
     z3zE78 = false;
-    goto finish_match_194;
+    goto finish_match_195;
   }
-case_195: ;
-finish_match_194: ;
-  z6zE110 = z3zE78;
-end_function_197: ;
-  return z6zE110;
-end_block_exception_198: ;
+case_196: ;
+finish_match_195: ;
+  z6zE111 = z3zE78;
+end_function_198: ;
+  return z6zE111;
+end_block_exception_199: ;
 
   return false;
 }
 
 unit zrunner_run_commands(uint64_t zrunner_local_wanted, bool zrunner_local_heeds_marks)
 {
-  unit z6zE111;
+  unit z6zE112;
   uint64_t zrunner_local_last;
   zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE73;
   { /* try */
     bool z3zE69;
     unit z3zE70;
-  while_187: ;
+  while_188: ;
     {
       bool z2zE27;
       z2zE27 = (zdriver_steps != zrunner_local_last);
@@ -7528,22 +7571,22 @@ unit zrunner_run_commands(uint64_t zrunner_local_wanted, bool zrunner_local_heed
         z3zE66 = z3zE65;
       } else {  z3zE66 = false;  }
       z3zE69 = z3zE66;
-      if (!(z3zE69)) goto wend_188;
+      if (!(z3zE69)) goto wend_189;
       uint64_t zrunner_local_origin;
       zrunner_local_origin = zPC;
       unit z3zE68;
       {
         z3zE68 = specialised_step();
-        if (have_exception) {  goto end_block_exception_192;  }
+        if (have_exception) {  goto end_block_exception_193;  }
       }
       zD = (UINT64_C(0b0) << 15) | zrunner_local_origin;
       unit z3zE67;
       z3zE67 = UNIT;
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE70 = UNIT;
-      goto while_187;
+      goto while_188;
     }
-  wend_188: ;
+  wend_189: ;
     unit z3zE71;
     z3zE71 = UNIT;
     bool z2zE29;
@@ -7555,12 +7598,12 @@ unit zrunner_run_commands(uint64_t zrunner_local_wanted, bool zrunner_local_heed
       z2zE29 = z3zE72;
     }
     if (z2zE29) {  z3zE73 = zrunner_stop("stop halt");  } else {  z3zE73 = UNIT;  }
-  end_block_exception_192: ;
+  end_block_exception_193: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_189;
+  if (!(have_exception)) goto post_exception_handlers_190;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zVmFault) goto try_190;
+    if ((*current_exception).kind != Kind_zVmFault) goto try_191;
     enum zfault_kind zrunner_local_reason;
     zrunner_local_reason = (*current_exception).variants.zVmFault.ztup0;
     uint64_t zculprit;
@@ -7572,59 +7615,59 @@ unit zrunner_run_commands(uint64_t zrunner_local_wanted, bool zrunner_local_heed
     unit z3zE74;
     z3zE74 = UNIT;
     z3zE73 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_189;
+    goto post_exception_handlers_190;
   }
-try_190: ;
+try_191: ;
   have_exception = true;
-post_exception_handlers_189: ;
+post_exception_handlers_190: ;
   unit z3zE77;
   z3zE77 = z3zE73;
-  z6zE111 = UNIT;
-end_function_191: ;
-  return z6zE111;
-end_block_exception_193: ;
+  z6zE112 = UNIT;
+end_function_192: ;
+  return z6zE112;
+end_block_exception_194: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks(uint64_t zrunner_local_wanted)
 {
-  unit z6zE112;
+  unit z6zE113;
   if (zrunner_going) {
     {
-      z6zE112 = zrunner_run_commands(zrunner_local_wanted, false);
-      if (have_exception) {  goto end_block_exception_186;  }
+      z6zE113 = zrunner_run_commands(zrunner_local_wanted, false);
+      if (have_exception) {  goto end_block_exception_187;  }
     }
-  } else {  z6zE112 = UNIT;  }
-end_function_185: ;
-  return z6zE112;
-end_block_exception_186: ;
+  } else {  z6zE113 = UNIT;  }
+end_function_186: ;
+  return z6zE113;
+end_block_exception_187: ;
 
   return UNIT;
 }
 
 unit zrunner_live_run(uint64_t zrunner_local_wanted)
 {
-  unit z6zE113;
+  unit z6zE114;
   {
-    z6zE113 = zrunner_run_commands(zrunner_local_wanted, true);
-    if (have_exception) {  goto end_block_exception_184;  }
+    z6zE114 = zrunner_run_commands(zrunner_local_wanted, true);
+    if (have_exception) {  goto end_block_exception_185;  }
   }
-end_function_183: ;
-  return z6zE113;
-end_block_exception_184: ;
+end_function_184: ;
+  return z6zE114;
+end_block_exception_185: ;
 
   return UNIT;
 }
 
 bool zrunner_has_stored(uint64_t zrunner_local_first, uint64_t zrunner_local_at)
 {
-  bool z6zE114;
+  bool z6zE115;
   uint64_t zrunner_local_number;
   zrunner_local_number = zrunner_local_first;
   bool z3zE61;
   unit z3zE62;
-while_179: ;
+while_180: ;
   {
     bool z2zE22;
     {
@@ -7643,27 +7686,27 @@ while_179: ;
       z3zE60 = (z2zE21 != zrunner_local_at);
     } else {  z3zE60 = false;  }
     z3zE61 = z3zE60;
-    if (!(z3zE61)) goto wend_180;
+    if (!(z3zE61)) goto wend_181;
     zrunner_local_number = ((zrunner_local_number + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE62 = UNIT;
-    goto while_179;
+    goto while_180;
   }
-wend_180: ;
+wend_181: ;
   unit z3zE63;
   z3zE63 = UNIT;
   uint64_t z2zE23;
   z2zE23 = runner_count_stores(UNIT);
-  z6zE114 = (zrunner_local_number != z2zE23);
-end_function_181: ;
-  return z6zE114;
-end_block_exception_182: ;
+  z6zE115 = (zrunner_local_number != z2zE23);
+end_function_182: ;
+  return z6zE115;
+end_block_exception_183: ;
 
   return false;
 }
 
 unit zrunner_trace(uint64_t zrunner_local_step, uint64_t zrunner_local_origin, uint64_t zrunner_local_x, uint64_t zrunner_local_y, uint64_t zrunner_local_is_store)
 {
-  unit z6zE115;
+  unit z6zE116;
   unit z3zE59;
   z3zE59 = runner_emit(zrunner_local_step);
   uint64_t z2zE17;
@@ -7676,17 +7719,17 @@ unit zrunner_trace(uint64_t zrunner_local_step, uint64_t zrunner_local_origin, u
   z2zE18 = zrunner_signed(zrunner_local_y);
   unit z3zE56;
   z3zE56 = runner_emit(z2zE18);
-  z6zE115 = runner_emit(zrunner_local_is_store);
-end_function_177: ;
-  return z6zE115;
-end_block_exception_178: ;
+  z6zE116 = runner_emit(zrunner_local_is_store);
+end_function_178: ;
+  return z6zE116;
+end_block_exception_179: ;
 
   return UNIT;
 }
 
 unit zrunner_observed_tick(unit z3zE46)
 {
-  unit z6zE116;
+  unit z6zE117;
   uint64_t zrunner_local_origin;
   zrunner_local_origin = zPC;
   uint64_t zrunner_local_first;
@@ -7700,18 +7743,18 @@ unit zrunner_observed_tick(unit z3zE46)
   unit z3zE47;
   {
     z3zE47 = zrunner_ticks(zrunner_one);
-    if (have_exception) {  goto end_block_exception_176;  }
+    if (have_exception) {  goto end_block_exception_177;  }
   }
   uint64_t zrunner_local_watch;
   zrunner_local_watch = zrunner_look_watches;
   bool z3zE49;
   unit z3zE50;
-while_171: ;
+while_172: ;
   {
     uint64_t z2zE0;
     z2zE0 = zrunner_look(zrunner_look_row);
     z3zE49 = (zrunner_local_watch != z2zE0);
-    if (!(z3zE49)) goto wend_172;
+    if (!(z3zE49)) goto wend_173;
     uint64_t zrunner_local_watched;
     {
       uint64_t z2zE2;
@@ -7726,9 +7769,9 @@ while_171: ;
     } else {  z3zE48 = UNIT;  }
     zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE50 = UNIT;
-    goto while_171;
+    goto while_172;
   }
-wend_172: ;
+wend_173: ;
   unit z3zE51;
   z3zE51 = UNIT;
   bool z2zE6;
@@ -7748,12 +7791,12 @@ wend_172: ;
     zrunner_local_number = zrunner_local_first;
     bool z3zE53;
     unit z3zE54;
-  while_173: ;
+  while_174: ;
     {
       uint64_t z2zE7;
       z2zE7 = runner_count_stores(UNIT);
       z3zE53 = (zrunner_local_number != z2zE7);
-      if (!(z3zE53)) goto wend_174;
+      if (!(z3zE53)) goto wend_175;
       uint64_t zrunner_local_store;
       zrunner_local_store = runner_stored(zrunner_local_number);
       uint64_t z2zE9;
@@ -7768,9 +7811,9 @@ wend_172: ;
       z3zE52 = zrunner_trace(zrunner_local_step, zrunner_local_origin, z2zE9, z2zE10, zrunner_one);
       zrunner_local_number = ((zrunner_local_number + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE54 = UNIT;
-      goto while_173;
+      goto while_174;
     }
-  wend_174: ;
+  wend_175: ;
     unit z3zE55;
     z3zE55 = UNIT;
     if (zrunner_going) {
@@ -7790,62 +7833,62 @@ wend_172: ;
         }
         z2zE15 = zread_ram(z2zE13);
       }
-      z6zE116 = zrunner_trace(zrunner_local_step, zrunner_local_origin, z2zE14, z2zE15, zrunner_zzero);
-    } else {  z6zE116 = UNIT;  }
-  } else {  z6zE116 = UNIT;  }
-end_function_175: ;
-  return z6zE116;
-end_block_exception_176: ;
+      z6zE117 = zrunner_trace(zrunner_local_step, zrunner_local_origin, z2zE14, z2zE15, zrunner_zzero);
+    } else {  z6zE117 = UNIT;  }
+  } else {  z6zE117 = UNIT;  }
+end_function_176: ;
+  return z6zE117;
+end_block_exception_177: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_next_store(unit z3zE45)
 {
-  uint64_t z6zE117;
-  z6zE117 = (~(zrunner_zzero) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_169: ;
-  return z6zE117;
-end_block_exception_170: ;
+  uint64_t z6zE118;
+  z6zE118 = (~(zrunner_zzero) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_170: ;
+  return z6zE118;
+end_block_exception_171: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_program_can_step(unit z3zE44)
 {
-  bool z6zE118;
-  z6zE118 = false;
-end_function_167: ;
-  return z6zE118;
-end_block_exception_168: ;
+  bool z6zE119;
+  z6zE119 = false;
+end_function_168: ;
+  return z6zE119;
+end_block_exception_169: ;
 
   return false;
 }
 
 unit zrunner_program_step(unit z3zE43)
 {
-  unit z6zE119;
-  z6zE119 = UNIT;
-end_function_165: ;
-  return z6zE119;
-end_block_exception_166: ;
+  unit z6zE120;
+  z6zE120 = UNIT;
+end_function_166: ;
+  return z6zE120;
+end_block_exception_167: ;
 
   return UNIT;
 }
 
 unit zmain(unit z3zE41)
 {
-  unit z6zE120;
+  unit z6zE121;
   zrunner_position = UINT64_C(0x0000000000000002);
   unit z3zE42;
   z3zE42 = UNIT;
   {
-    z6zE120 = zrunner_script(UNIT);
-    if (have_exception) {  goto end_block_exception_164;  }
+    z6zE121 = zrunner_script(UNIT);
+    if (have_exception) {  goto end_block_exception_165;  }
   }
-end_function_163: ;
-  return z6zE120;
-end_block_exception_164: ;
+end_function_164: ;
+  return z6zE121;
+end_block_exception_165: ;
 
   return UNIT;
 }
@@ -7861,7 +7904,7 @@ void startup_zinitializze_registers(void)
 
 unit zinitializze_registers(unit z3zE40)
 {
-  unit z6zE121;
+  unit z6zE122;
   {
     RECREATE(sail_int)(&zghz346);
     CONVERT_OF(sail_int, mach_int)(&zghz346, INT64_C(16));
@@ -7869,10 +7912,10 @@ unit zinitializze_registers(unit z3zE40)
     UNDEFINED(lbits)(&zghz347, zghz346);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz347, true);
   }
-  z6zE121 = UNIT;
-end_function_161: ;
-  return z6zE121;
-end_block_exception_162: ;
+  z6zE122 = UNIT;
+end_function_162: ;
+  return z6zE122;
+end_block_exception_163: ;
 
   return UNIT;
 }
@@ -7963,19 +8006,19 @@ void model_init(void)
   create_letbind_38();
   CREATE(zz5vecz8z5bv16z9)(&zRAM);
   {
-    sail_int z3zE552;
-    CREATE(sail_int)(&z3zE552);
-    CONVERT_OF(sail_int, mach_int)(&z3zE552, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE552, UINT64_C(0x0000));
-    KILL(sail_int)(&z3zE552);
+    sail_int z3zE558;
+    CREATE(sail_int)(&z3zE558);
+    CONVERT_OF(sail_int, mach_int)(&z3zE558, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE558, UINT64_C(0x0000));
+    KILL(sail_int)(&z3zE558);
   }
   CREATE(zz5vecz8z5bv64z9)(&zPROGRAM);
   {
-    sail_int z3zE560;
-    CREATE(sail_int)(&z3zE560);
-    CONVERT_OF(sail_int, mach_int)(&z3zE560, INT64_C(32768));
-    vector_init_zz5vecz8z5bv64z9(&zPROGRAM, z3zE560, UINT64_C(0x0000000000000000));
-    KILL(sail_int)(&z3zE560);
+    sail_int z3zE566;
+    CREATE(sail_int)(&z3zE566);
+    CONVERT_OF(sail_int, mach_int)(&z3zE566, INT64_C(32768));
+    vector_init_zz5vecz8z5bv64z9(&zPROGRAM, z3zE566, UINT64_C(0x0000000000000000));
+    KILL(sail_int)(&z3zE566);
   }
   zPC = UINT64_C(0b000000000000000);
   zLOCALS = zstack_cells(UNIT);
@@ -7985,11 +8028,11 @@ void model_init(void)
   zLOCALS_END = UINT64_C(0x0100);
   CREATE(zz5vecz8z5bv48z9)(&zCALLERS);
   {
-    sail_int z3zE561;
-    CREATE(sail_int)(&z3zE561);
-    CONVERT_OF(sail_int, mach_int)(&z3zE561, INT64_C(512));
-    vector_init_zz5vecz8z5bv48z9(&zCALLERS, z3zE561, UINT64_C(0x000000000000));
-    KILL(sail_int)(&z3zE561);
+    sail_int z3zE567;
+    CREATE(sail_int)(&z3zE567);
+    CONVERT_OF(sail_int, mach_int)(&z3zE567, INT64_C(512));
+    vector_init_zz5vecz8z5bv48z9(&zCALLERS, z3zE567, UINT64_C(0x000000000000));
+    KILL(sail_int)(&z3zE567);
   }
   zDEPTH = UINT64_C(0b000000000);
   zHAS_FALLEN_THROUGH = false;
@@ -7998,6 +8041,7 @@ void model_init(void)
   zrunner_position = UINT64_C(0x0000000000000000);
   zrunner_image = UINT64_C(0x0000000000000000);
   zdriver_steps = UINT64_C(0x0000000000000000);
+  zdriver_illegal = false;
   zdriver_jumps_0 = UINT64_C(0x0000000000000000);
   zdriver_jumps_1 = UINT64_C(0x0000000000000000);
   zdriver_jumps_2 = UINT64_C(0x0000000000000000);

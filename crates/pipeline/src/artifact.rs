@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::publish::{Closure, File};
-use hackbuild_project::TestSpec;
+use hackbuild_engine::publish::{BUILD, Closure, File};
+use hackbuild_project::{Origin, Source, TestSpec};
 
 use crate::cc::Executable;
 use crate::destination::{Destination, publishable};
@@ -28,6 +28,20 @@ pub enum Artifact {
     ModelHeaders(Vec<File>),
     DriverC(CSources),
     DriverExecutable(Executable),
+}
+
+/// Returns what frontends made, by the paths at which those files are published.
+pub fn generated_sources<'a>(artifacts: impl Iterator<Item = &'a Artifact>) -> Vec<Source> {
+    let mut sources = Vec::new();
+    for artifact in artifacts {
+        if let Artifact::Generated(closure) = artifact {
+            for file in &closure.files {
+                let path = format!("{BUILD}/{}/{}", closure.folder, file.name);
+                sources.push(Source::new(Origin::Generated, path, file.blob.clone()));
+            }
+        }
+    }
+    sources
 }
 
 /// Returns the files for `--emit`: everything that the stages made, up to the verdict or up to the

@@ -28,7 +28,7 @@ mod shared;
 mod tests;
 mod vm;
 
-pub use artifact::{Artifact, files_to_emit};
+pub use artifact::{Artifact, files_to_emit, generated_sources};
 pub use assemble::Assembled;
 pub use cc::Executable;
 pub use environment::{Environment, Executors, Handle, Needs, Node};

@@ -1,16 +1,11 @@
-// Finds the binary, and shows what it says.
+// Starts the language server and the debug adapter, and connects the server to the status item and the Test Explorer.
 
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
-import { Tests } from "./tests";
+import { LanguageClient, State } from "vscode-languageclient/node";
+import { Status, StatusItem } from "./status";
+import { TestChanges, Tests } from "./tests";
 
-interface Status {
-  text: string;
-  error: string | null;
-  summary?: { expected: number; pass: number; skip: number };
-}
-
-const LANGUAGES = ["hack-asm", "hack-cases", "hack-script", "hack-comparison", "hack-image"];
+const LANGUAGES = ["hack-asm", "hack-cases", "hack-script", "hack-comparison", "hack-image", "hack-hdl", "hack-vm"];
 
 let client: LanguageClient | undefined;
 
@@ -18,38 +13,39 @@ function binary(): string {
   return vscode.workspace.getConfiguration("hackbuild").get("path", "hackbuild");
 }
 
-function show(item: vscode.StatusBarItem, { text, error, summary }: Status): void {
-  const bad = summary ? summary.expected - summary.pass - summary.skip : 0;
-  if (!summary || error) item.text = "$(warning) hackbuild";
-  else if (bad > 0) item.text = `$(error) ${String(bad)} of ${String(bad + summary.pass)} not passing`;
-  else item.text = summary.pass > 0 ? `$(pass) ${String(summary.pass)} passed` : "$(circle-outline) no tests ran";
-  item.tooltip = error ?? text;
-  item.show();
-}
-
-async function start(item: vscode.StatusBarItem, tests: Tests): Promise<void> {
+async function start(item: StatusItem, tests: Tests): Promise<void> {
   await deactivate();
+  item.showNoServer(null);
   const args = vscode.workspace.isTrusted ? ["lsp", "--trusted"] : ["lsp"];
+  // Another extension may have claimed one of these extensions for its own language.
   const documentSelector = [
     ...LANGUAGES.map((language) => ({ scheme: "file", language })),
-    { scheme: "file", pattern: "**/{hackbuild.toml,*.vm}" },
+    { scheme: "file", pattern: "**/{hackbuild.toml,*.vm,*.hdl,*.jack}" },
   ];
-  const started = new LanguageClient("hackbuild", { command: binary(), args }, { documentSelector });
+  const options = { documentSelector, initializationOptions: { testsChanged: true } };
+  const started = new LanguageClient("hackbuild", { command: binary(), args }, options);
   client = started;
+  tests.connect(started);
   started.onNotification("hackbuild/status", (status: Status) => {
-    show(item, status);
-    tests.update(started);
+    item.show(status);
+  });
+  started.onNotification("hackbuild/testsChanged", (changes: TestChanges) => {
+    tests.update(changes);
+  });
+  started.onDidChangeState(({ newState }) => {
+    if (newState !== State.Stopped || client !== started) return;
+    tests.connect(started);
+    item.showNoServer("The server has stopped, so nothing is tested. Run the command hackbuild: Restart.");
   });
   try {
     await started.start();
   } catch {
-    show(item, { text: "", error: `Cannot start ${binary()}. Install hackbuild, or set hackbuild.path.` });
+    item.showNoServer(`Cannot start ${binary()}. Install hackbuild, or set hackbuild.path.`);
   }
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const item = vscode.window.createStatusBarItem("hackbuild", vscode.StatusBarAlignment.Left);
-  item.command = "workbench.view.testing.focus";
+  const item = new StatusItem();
   const tests = new Tests();
   const restart = (): Promise<void> => start(item, tests);
   context.subscriptions.push(
@@ -57,6 +53,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     tests,
     vscode.commands.registerCommand("hackbuild.restart", restart),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
+    vscode.workspace.onDidChangeWorkspaceFolders(restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("hackbuild") && restart()),
     vscode.debug.registerDebugAdapterDescriptorFactory("hackbuild", {
       createDebugAdapterDescriptor: () =>

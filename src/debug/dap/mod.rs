@@ -4,30 +4,34 @@
 //! again under the user's control, and stops it at the step where the test fails.
 
 mod debuggee;
+mod launch;
 mod protocol;
 #[cfg(test)]
 mod tests;
 mod transport;
 mod variables;
 
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
-use std::sync::mpsc::TryRecvError;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
-use hackbuild_pipeline::Launch;
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Test};
 
-use self::debuggee::{Debuggee, Direction};
+use self::debuggee::Debuggee;
+use self::launch::{Launched, Next, launch};
 use self::protocol::{
-    Command, Event, LaunchArguments, LineNumbering, Message, OutputCategory, Response,
-    ResponseBody, StepKind, StopReason, Thread,
+    Command, Event, LineNumbering, Message, OutputCategory, Request, Response, ResponseBody, Thread,
 };
 use self::transport::MessageWriter;
-use crate::plan::{Assertions, Options, Plan, plan};
-use crate::report::{DescribedResult, Details};
+use super::loading::Background;
+use super::machine::Machine;
+use super::stepper::{Direction, SLICE_STEPS, Stepper, StopReason};
 use crate::session::Session;
+
+/// How often the program's files are compared with the disk.
+const SAVE_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The protocol needs a thread to attach its events to, and the Hack CPU is the only thread.
 const THREAD_ID: u32 = 1;
@@ -42,10 +46,8 @@ const CAPABILITIES: ResponseBody = ResponseBody::Capabilities {
     supports_stepping_granularity: true,
 };
 
+#[derive(Default)]
 struct Adapter<'a> {
-    session: &'a Session,
-    /// The working directory, against which a relative `cwd` in a launch request is resolved.
-    here: &'a Path,
     line_numbering: LineNumbering,
     /// This is `None` until a launch has succeeded.
     debuggee: Option<Debuggee<'a>>,
@@ -54,60 +56,97 @@ struct Adapter<'a> {
     pending_events: Vec<Event>,
 }
 
-/// The test that a launch request debugs, with the outcome of its first run.
-struct ChosenTest {
-    /// The test's index in the plan.
-    position: usize,
-    described: DescribedResult,
-    /// This is `None` if no program ran, for example because it did not assemble.
-    launch: Option<Launch>,
+/// An input of the event loop.
+enum Input {
+    Request(Request),
+    Closed,
+    LaunchEnded,
 }
 
 /// Serves one client, until it disconnects or closes its end of the pipe.
 pub fn serve(session: &Session, here: &Path) -> anyhow::Result<()> {
-    let requests = transport::read_requests_from_stdin();
+    let (sender, inputs) = mpsc::channel();
+    let request_sender = sender.clone();
+    transport::read_requests_from_stdin(move |request| {
+        let _ = request_sender.send(request.map_or(Input::Closed, Input::Request));
+    });
     let mut writer = MessageWriter::new(io::stdout());
-    let mut adapter = Adapter {
-        session,
-        here,
-        line_numbering: LineNumbering::FromOne,
-        debuggee: None,
-        stops_on_entry: false,
-        pending_events: Vec::new(),
-    };
-    loop {
-        // While the program runs, the loop only polls for requests between slices of the run.
-        let received = if adapter.is_running() {
-            requests.try_recv()
-        } else {
-            requests.recv().map_err(TryRecvError::from)
-        };
-        match received {
-            Err(TryRecvError::Disconnected) => return Ok(()),
-            Err(TryRecvError::Empty) => adapter.run_slice(),
-            Ok(request) => {
-                let command = request.parse();
-                let is_disconnect = matches!(command, Ok(Command::Disconnect));
-                let result = command.and_then(|command| adapter.handle(command));
-                writer.write(Message::Response(Response::new(request, result)))?;
-                if is_disconnect {
-                    return Ok(());
+    let mut adapter = Adapter::default();
+    std::thread::scope(|scope| {
+        let mut launching = None;
+        // A request that comes during a launch waits for the launch, unless it ends the session.
+        let mut requests = VecDeque::new();
+        let mut next_save_check = Instant::now();
+        loop {
+            let has_work = launching.is_none() && (adapter.is_running() || !requests.is_empty());
+            let patience = if has_work {
+                Duration::ZERO
+            } else {
+                SAVE_CHECK_INTERVAL
+            };
+            let mut response = None;
+            match inputs.recv_timeout(patience) {
+                Ok(Input::Closed) => return Ok(()),
+                Ok(Input::Request(request)) if request.command == "disconnect" => {
+                    let response = Response::new(request, Ok(ResponseBody::Empty {}));
+                    return Ok(writer.write(Message::Response(response))?);
                 }
+                Ok(Input::Request(request)) => requests.push_back(request),
+                Ok(Input::LaunchEnded) => {
+                    let (request, work) = launching.take().expect("a launch was started");
+                    response = Some(Response::new(
+                        request,
+                        adapter.take_over(Background::join(work)),
+                    ));
+                }
+                Err(_) if launching.is_some() => {}
+                Err(_) => match requests
+                    .pop_front()
+                    .map(|request| (request.parse(), request))
+                {
+                    None => adapter.run_slice(),
+                    Some((Ok(Command::Launch(arguments)), request)) => {
+                        adapter.stops_on_entry = arguments.stop_on_entry == Some(true);
+                        let sender = sender.clone();
+                        let on_end = move || drop(sender.send(Input::LaunchEnded));
+                        let work = |cancel: &_| launch(session, here, arguments, cancel);
+                        launching = Some((request, Background::start(scope, work, on_end)));
+                    }
+                    Some((command, request)) => {
+                        let result = command.and_then(|command| adapter.handle(command));
+                        response = Some(Response::new(request, result));
+                    }
+                },
+            }
+            if next_save_check <= Instant::now() {
+                adapter.warn_of_saves();
+                next_save_check = Instant::now() + SAVE_CHECK_INTERVAL;
+            }
+            let events = adapter.pending_events.drain(..).map(Message::Event);
+            for message in response.map(Message::Response).into_iter().chain(events) {
+                writer.write(message)?;
             }
         }
-        for event in adapter.pending_events.drain(..) {
-            writer.write(Message::Event(event))?;
-        }
-    }
+    })
 }
 
 impl<'a> Adapter<'a> {
     fn is_running(&self) -> bool {
-        self.debuggee.as_ref().is_some_and(Debuggee::is_running)
+        self.debuggee
+            .as_ref()
+            .is_some_and(|debuggee| debuggee.stepper.is_running())
     }
 
     fn debuggee(&mut self) -> anyhow::Result<&mut Debuggee<'a>> {
         self.debuggee.as_mut().context("nothing has been launched")
+    }
+
+    fn stepper(&mut self) -> anyhow::Result<&mut Stepper<'a>> {
+        Ok(&mut self.debuggee()?.stepper)
+    }
+
+    fn machine(&mut self) -> anyhow::Result<&mut Machine<'a>> {
+        Ok(&mut self.stepper()?.machine)
     }
 
     fn handle(&mut self, command: Command) -> anyhow::Result<ResponseBody> {
@@ -137,44 +176,41 @@ impl<'a> Adapter<'a> {
                 return source.context("there is no such source");
             }
             Command::Scopes(arguments) => {
-                return Ok(variables::scopes(
-                    &self.debuggee()?.machine,
-                    arguments.frame_id,
-                ));
+                return Ok(variables::scopes(self.machine()?, arguments.frame_id));
             }
             Command::Variables(arguments) => {
-                let machine = &mut self.debuggee()?.machine;
+                let machine = self.machine()?;
                 return variables::list(machine, arguments.variables_reference);
             }
             Command::Evaluate(arguments) => {
-                let machine = &mut self.debuggee()?.machine;
+                let machine = self.machine()?;
                 return variables::evaluate(machine, &arguments.expression);
             }
             Command::SetVariable(arguments) => {
-                let machine = &mut self.debuggee()?.machine;
+                let machine = self.machine()?;
                 return variables::set(machine, &arguments.name, &arguments.value);
             }
             Command::DataBreakpointInfo(arguments) => {
-                let machine = &mut self.debuggee()?.machine;
+                let machine = self.machine()?;
                 return Ok(variables::data_breakpoint_info(machine, &arguments.name));
             }
 
             // These requests are only acknowledged. Events tell the client what came of them.
-            Command::Disconnect | Command::SetExceptionBreakpoints => {}
-            Command::Launch(arguments) => self.launch(arguments)?,
+            Command::SetExceptionBreakpoints => {}
+            Command::Launch(_) => unreachable!("the event loop starts a launch"),
             Command::ConfigurationDone => self.begin()?,
             Command::Continue => self.continue_forwards()?,
-            Command::ReverseContinue => self.debuggee()?.resume(Direction::Backward),
+            Command::ReverseContinue => self.stepper()?.resume(Direction::Backward),
             Command::Step(kind, arguments) => {
-                let debuggee = self.debuggee()?;
-                if kind == StepKind::In || !debuggee.run_to_return(kind == StepKind::Out)? {
-                    let reason = debuggee.step(Direction::Forward, arguments.granularity())?;
+                if let Some(reason) = self
+                    .stepper()?
+                    .step_forward(kind, arguments.granularity())?
+                {
                     self.stop(reason);
                 }
             }
             Command::StepBack(arguments) => {
-                let debuggee = self.debuggee()?;
-                let reason = debuggee.step(Direction::Backward, arguments.granularity())?;
+                let reason = self.stepper()?.step_back(arguments.granularity())?;
                 self.stop(reason);
             }
             Command::Pause => {
@@ -185,113 +221,80 @@ impl<'a> Adapter<'a> {
         Ok(ResponseBody::Empty {})
     }
 
-    fn launch(&mut self, arguments: LaunchArguments) -> anyhow::Result<()> {
-        let target = arguments.target.or(arguments.program);
-        let target = target.context("`target` is missing")?;
-        let folder = self.here.join(arguments.cwd.unwrap_or_else(|| ".".into()));
-        let folder = dunce::canonicalize(&folder)
-            .with_context(|| format!("cannot work in {}", folder.display()))?;
-        let options = Options {
-            sets: arguments.set.unwrap_or_default(),
-            ..Options::new(Engine::Runner, Assertions::Optional)
-        };
-        let profiles = arguments.profile.into_iter().collect();
-        let mut selection = Selection::new(vec![target.as_str().into()], profiles);
-        selection.skips_spec = true;
-        selection.forces_vm = arguments.vm == Some(true);
-        selection.library = arguments.library;
-        let take = |purpose| {
-            let selection = Selection {
-                purpose,
-                ..selection.clone()
-            };
-            Snapshot::take(&folder, &selection, crate::embedded::SAIL)
-        };
-        // A plain program normally stands for the scripts that test it. If the user gives inputs,
-        // the program is run by itself instead, and so is a VM program that no test runs.
-        let runs_program = |test: &Test| test.target.kind != Kind::ParseTree;
-        let snapshot = match take(Purpose::Testing) {
-            Ok(snapshot) if options.sets.is_empty() && snapshot.tests.iter().any(runs_program) => {
-                snapshot
-            }
-            _ => take(Purpose::Running)?,
-        };
-        let plan = plan(&snapshot, &options);
-
-        let Some(test) = self.choose_test(&plan)? else {
-            bail!("{target} has no test");
-        };
-        let verdict = test.described.verdict.name();
-        let test_id = &plan.test_list[test.position].name;
-        let report = Details::default().plain(&test.described);
+    /// Takes the result of a launch, and returns the response to its request.
+    fn take_over(
+        &mut self,
+        launched: anyhow::Result<Launched<'a>>,
+    ) -> anyhow::Result<ResponseBody> {
+        let Launched { report, next } = launched?;
         self.pending_events.push(Event::Output {
             category: OutputCategory::Console,
-            output: format!("{verdict} {test_id}\n{report}"),
+            output: report,
         });
-        let Some(launch) = test.launch else {
-            bail!("{}", test.described.message);
-        };
-        let debuggee = Debuggee::start(self.session, launch, test.described, &plan)?;
-        self.debuggee = Some(debuggee);
-        self.stops_on_entry = arguments.stop_on_entry == Some(true);
-        self.pending_events.push(Event::Initialized {});
-        Ok(())
+        match next {
+            Next::Debug(debuggee) => {
+                self.debuggee = Some(*debuggee);
+                self.pending_events.push(Event::Initialized {});
+            }
+            Next::Exit(exit_code) => self.exit(exit_code),
+            Next::Refuse(why) => bail!(why),
+        }
+        Ok(ResponseBody::Empty {})
     }
 
-    /// Returns the first test of `plan` that fails. If none fails, this returns the first test that
-    /// ran a program, or else the last test.
-    fn choose_test(&self, plan: &Plan) -> anyhow::Result<Option<ChosenTest>> {
-        let mut chosen: Option<ChosenTest> = None;
-        for position in 0..plan.test_list.len() {
-            let (described, launch) = self.session.launch(plan, position)?;
-            let test = ChosenTest {
-                position,
-                described,
-                launch,
-            };
-            if test.described.verdict.is_bad() {
-                return Ok(Some(test));
-            }
-            if chosen.as_ref().is_none_or(|chosen| chosen.launch.is_none()) {
-                chosen = Some(test);
-            }
+    fn exit(&mut self, exit_code: u8) {
+        self.pending_events.push(Event::Exited { exit_code });
+        self.pending_events.push(Event::Terminated {});
+    }
+
+    fn warn_of_saves(&mut self) {
+        for file in self
+            .debuggee
+            .iter_mut()
+            .flat_map(Debuggee::take_outdated_files)
+        {
+            self.pending_events.push(Event::Output {
+                category: OutputCategory::Important,
+                output: format!(
+                    "{file} has changed, but this session still runs the old program, so its lines \
+                     may not match. Restart the session to debug the new program.\n"
+                ),
+            });
         }
-        Ok(chosen)
     }
 
     /// Starts the run, once the client has set its breakpoints.
     fn begin(&mut self) -> anyhow::Result<()> {
         let stops_on_entry = self.stops_on_entry;
-        let debuggee = self.debuggee()?;
+        let stepper = self.stepper()?;
         if stops_on_entry {
             self.stop(StopReason::Entry);
-        } else if debuggee.is_at_unconditional_breakpoint() {
+        } else if stepper.is_at_unconditional_breakpoint() {
             // The runner ignores a breakpoint on the instruction at which a run starts.
             self.stop(StopReason::Breakpoint);
         } else {
-            debuggee.resume(Direction::Forward);
+            stepper.resume(Direction::Forward);
         }
         Ok(())
     }
 
     /// Resumes the run, or ends the session if the program has already ended.
     fn continue_forwards(&mut self) -> anyhow::Result<()> {
-        let debuggee = self.debuggee()?;
-        if debuggee.machine.position.has_ended {
-            let exit_code = u8::from(debuggee.described.verdict.is_bad());
-            self.pending_events.push(Event::Exited { exit_code });
-            self.pending_events.push(Event::Terminated {});
+        let stepper = self.stepper()?;
+        if stepper.machine.position.has_ended() {
+            let exit_code = stepper.described.verdict.is_bad().into();
+            self.exit(exit_code);
         } else {
-            debuggee.resume(Direction::Forward);
+            stepper.resume(Direction::Forward);
         }
         Ok(())
     }
 
     fn run_slice(&mut self) {
-        let Some(debuggee) = &mut self.debuggee else {
+        let Some(stepper) = self.stepper().ok().filter(|stepper| stepper.is_running()) else {
             return;
         };
-        match debuggee.run_slice() {
+        match stepper.run_slice(SLICE_STEPS) {
             Ok(Some(reason)) => self.stop(reason),
             Ok(None) => {}
             Err(error) => {
@@ -305,14 +308,14 @@ impl<'a> Adapter<'a> {
         }
     }
 
-    /// Pauses the debuggee, and tells the client why.
+    /// Pauses the program, and tells the client why.
     fn stop(&mut self, reason: StopReason) {
-        let Some(debuggee) = &mut self.debuggee else {
+        let Ok(stepper) = self.stepper() else {
             return;
         };
-        debuggee.pause();
+        stepper.pause();
         let text = match reason {
-            StopReason::Failure => Some(debuggee.described.in_brief().to_owned()),
+            StopReason::Failure => stepper.failure(),
             StopReason::End => Some("The program has ended".to_owned()),
             _ => None,
         };

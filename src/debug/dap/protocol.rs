@@ -9,6 +9,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::debug::stepper::{Granularity, StepKind, StopReason};
+
 /// A request whose arguments have not been parsed yet. Parsing them is a second step, so that a
 /// request with an unknown command or invalid arguments still gets a response.
 #[derive(Debug, Default, Deserialize)]
@@ -26,7 +28,6 @@ impl Request {
             "launch" => Command::Launch(self.arguments()?),
             "threads" => Command::Threads,
             "setExceptionBreakpoints" => Command::SetExceptionBreakpoints,
-            "disconnect" => Command::Disconnect,
             "setBreakpoints" => Command::SetBreakpoints(self.arguments()?),
             "setDataBreakpoints" => Command::SetDataBreakpoints(self.arguments()?),
             "dataBreakpointInfo" => Command::DataBreakpointInfo(self.arguments()?),
@@ -62,7 +63,6 @@ pub enum Command {
     Launch(LaunchArguments),
     Threads,
     SetExceptionBreakpoints,
-    Disconnect,
     SetBreakpoints(SetBreakpointsArguments),
     SetDataBreakpoints(SetDataBreakpointsArguments),
     DataBreakpointInfo(DataBreakpointInfoArguments),
@@ -78,14 +78,6 @@ pub enum Command {
     Step(StepKind, StepArguments),
     StepBack(StepArguments),
     Pause,
-}
-
-/// The Hack CPU has no calls, so these differ only on the VM.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum StepKind {
-    In,
-    Over,
-    Out,
 }
 
 #[derive(Debug, Deserialize)]
@@ -116,9 +108,10 @@ impl InitializeArguments {
 }
 
 /// How the client numbers lines. hackbuild itself always numbers them from 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum LineNumbering {
     FromZero,
+    #[default]
     FromOne,
 }
 
@@ -151,6 +144,8 @@ pub struct LaunchArguments {
     /// Initial values, written as for `--set`.
     pub set: Option<Vec<String>>,
     pub stop_on_entry: Option<bool>,
+    /// Whether the test is only to be run.
+    pub no_debug: Option<bool>,
     /// These two are as `--vm` and `--library`.
     pub vm: Option<bool>,
     pub library: Option<PathBuf>,
@@ -204,22 +199,17 @@ pub struct SetVariableArguments {
 
 #[derive(Debug, Deserialize)]
 pub struct StepArguments {
-    granularity: Option<Granularity>,
+    granularity: Option<String>,
 }
 
 impl StepArguments {
+    /// The protocol's `statement` is a line too, since a line holds one statement.
     pub fn granularity(&self) -> Granularity {
-        self.granularity.unwrap_or(Granularity::Line)
+        match self.granularity.as_deref() {
+            Some("instruction") => Granularity::Instruction,
+            _ => Granularity::Line,
+        }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Granularity {
-    Instruction,
-    /// This also stands for the protocol's `statement`, since a line holds one statement.
-    #[serde(other)]
-    Line,
 }
 
 /// A message from the adapter to the client, before it is given its sequence number.
@@ -382,6 +372,7 @@ pub enum Event {
         output: String,
     },
     Stopped {
+        #[serde(serialize_with = "stop_reason")]
         reason: StopReason,
         thread_id: u32,
         all_threads_stopped: bool,
@@ -400,21 +391,23 @@ pub enum Event {
 #[serde(rename_all = "camelCase")]
 pub enum OutputCategory {
     Console,
+    /// The client draws attention to this output.
+    Important,
     Stderr,
 }
 
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum StopReason {
-    Entry,
-    Step,
-    Pause,
-    Breakpoint,
-    #[serde(rename = "data breakpoint")]
-    DataBreakpoint,
-    /// The run has reached the step at which the test fails.
-    #[serde(rename = "exception")]
-    Failure,
-    /// The program has ended. The session stays open, so that the user can still step back.
-    End,
+fn stop_reason<S: serde::Serializer>(
+    reason: &StopReason,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(match reason {
+        StopReason::Entry => "entry",
+        StopReason::Step => "step",
+        StopReason::Pause => "pause",
+        StopReason::Breakpoint => "breakpoint",
+        StopReason::DataBreakpoint => "data breakpoint",
+        StopReason::Failure => "exception",
+        // The session stays open at the end, so that the user can still step back.
+        StopReason::End => "end",
+    })
 }

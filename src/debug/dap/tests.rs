@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::CAPABILITIES;
 use super::protocol::*;
 use super::transport::{MessageWriter, read_request};
+use crate::debug::stepper::{Granularity, StopReason};
 
 fn request(command: &str, arguments: Value) -> Request {
     let message = json!({"seq": 7, "type": "request", "command": command, "arguments": arguments});

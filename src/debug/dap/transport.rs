@@ -1,7 +1,6 @@
 //! Reads and writes the protocol's framing: JSON messages, each after a `Content-Length` header.
 
 use std::io::{self, BufRead, Read, Write};
-use std::sync::mpsc::{self, Receiver};
 
 use serde::Serialize;
 
@@ -11,18 +10,15 @@ use super::protocol::{Message, Request};
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
 
 /// Reads requests from standard input on a new thread, so that a `pause` can arrive while the
-/// program runs. The channel is closed when the input ends.
-pub fn read_requests_from_stdin() -> Receiver<Request> {
-    let (sender, requests) = mpsc::channel();
+/// program runs. `forward` gets each request, and then `None` when the input has ended.
+pub fn read_requests_from_stdin(forward: impl Fn(Option<Request>) + Send + 'static) {
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
         while let Some(request) = read_request(&mut input) {
-            if sender.send(request).is_err() {
-                return;
-            }
+            forward(Some(request));
         }
+        forward(None);
     });
-    requests
 }
 
 /// Returns `None` at the end of the input, or if the input is not a well-formed message.

@@ -10,7 +10,14 @@ use std::sync::mpsc::{self, Sender};
 
 use super::protocol::{Frame, FrameRequest};
 
-const PAGE: &str = include_str!("page.html");
+const PAGE: &str = concat!(
+    include_str!("page.html"),
+    "<style>\n",
+    include_str!("page.css"),
+    "</style>\n<script type=\"module\">\n",
+    include_str!("page.js"),
+    "</script>\n",
+);
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
     script-src 'unsafe-inline'; connect-src 'self'; img-src data:; frame-ancestors 'none'";
 
@@ -24,7 +31,7 @@ pub enum PageRequest {
         reply: Sender<Frame>,
     },
     /// A long poll, which is answered once the player's version differs from `version`.
-    WaitForChange { version: u64, reply: Sender<()> },
+    WaitForChange { version: u32, reply: Sender<()> },
 }
 
 struct HttpRequest {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::http::{PageRequest, serve_requests};
-use super::protocol::{Frame, FrameRequest};
+use super::protocol::{Action, Frame, FrameRequest};
 
 const PORT: u16 = 8000;
 const OWN_HOST: &str = "Host: 127.0.0.1:8000";
@@ -22,7 +22,7 @@ fn exchange(input: &str) -> (String, Vec<FrameRequest>) {
             let frame = Frame {
                 version: 3,
                 error: Some("no program".to_owned()),
-                machine: None,
+                ..Frame::default()
             };
             reply.send(frame).unwrap();
         }
@@ -35,16 +35,16 @@ fn exchange(input: &str) -> (String, Vec<FrameRequest>) {
 
 #[test]
 fn one_connection_serves_several_frames() {
-    let first = post("/frame", OWN_HOST, r#"{"key": 65, "steps": -2}"#);
+    let first = post("/frame", OWN_HOST, r#"{"key": 65, "action": "stepBack"}"#);
     let second = post("/frame", OWN_HOST, "not JSON");
     let (output, forwarded) = exchange(&(first + &second));
     let expected = FrameRequest {
-        reset: false,
         key: Some(65),
-        steps: -2,
+        action: Some(Action::StepBack),
+        ..FrameRequest::default()
     };
     assert_eq!(forwarded, [expected, FrameRequest::default()]);
-    let frame = r#"{"version":3,"error":"no program"}"#;
+    let frame = r#""error":"no program""#;
     assert_eq!(output.matches(frame).count(), 2);
 }
 

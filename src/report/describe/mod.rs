@@ -8,6 +8,7 @@ mod chip;
 mod compiler;
 mod conformance;
 mod frontend;
+mod live;
 mod load;
 mod machine;
 mod model_check;
@@ -24,6 +25,7 @@ use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, T
 use hackbuild_project::verdict::Verdict;
 
 pub use self::frontend::unlisted_note;
+pub use self::live::live_fault;
 use super::{DescribedResult, ErrorCause};
 
 /// Returns the words in which every kind of report shows `result`.

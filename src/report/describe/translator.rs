@@ -76,6 +76,7 @@ pub(super) fn blame(wrong: &WrongCommand, failure: DescribedResult) -> Described
             line: site.line,
             text: site.command.clone(),
         }),
+        assembly_place: Some(wrong.assembly.clone()),
         check: failure.check.or(failure.problems.into_iter().next()),
         writes: failure.writes,
         repeat: failure.repeat,

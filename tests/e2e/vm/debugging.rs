@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{COMPILER, code};
 use crate::dap::{launch, value};
-use crate::play::post;
+use crate::play::{Page, cell};
 use crate::support::{Peer, Project};
 
 /// Adds the numbers from 3 down to 0 by recursion, and draws the sum.
@@ -91,31 +91,28 @@ fn a_program_is_debugged_by_line_through_its_calls_in_both_directions() {
 }
 
 #[test]
-fn the_page_gets_the_screen_and_the_pointers_of_a_jack_program() {
+fn the_page_gets_the_stack_the_segments_and_the_calls_of_a_jack_program() {
     let project = with_program();
-    let mut player = project.start(&["play", "p"]);
-    let listening = player.until(|event| event["event"] == "listening");
-    let host = listening["url"]
-        .as_str()
-        .unwrap()
-        .trim_start_matches("http://")
-        .trim_end_matches('/');
-    let frame = |request: &str| {
-        let answer = post(host, "/frame", &format!("Host: {host}"), request);
-        answer
-            .split_once("\r\n\r\n")
-            .unwrap()
-            .1
-            .parse::<Value>()
-            .unwrap()
-    };
-    let last = frame(r#"{"steps": 1000}"#);
-    assert_eq!([&last["screen"][0], &last["pointers"][4]], [6, 16384]);
-    assert_eq!(last["ended"], true);
-    let before = frame(r#"{"steps": -1}"#);
-    assert_eq!(before["screen"][0], 0);
+    let page = Page::open(&project, "p");
+    let last = page.until_stopped();
     assert_eq!(
-        [&before["file"], &before["source"]],
-        ["p/Sys.vm", "pop that 0"]
+        (&last["screen"][0], cell(&last["registers"], "THAT")),
+        (&6.into(), 16384)
+    );
+    assert_eq!(page.act(json!("stepBack"))["screen"][0], 0);
+
+    page.act(json!({"breakpoint": {"file": 0, "line": 5}}));
+    page.act(json!("runBack"));
+    let vm = &page.until_stopped()["vm"];
+    assert_eq!(vm["calls"].as_array().unwrap().len(), 5);
+    assert_eq!(
+        vm["calls"][4],
+        json!({"function": "Sys.init", "place": [1, 5]})
+    );
+    assert_eq!(cell(&vm["segments"], "argument 0"), 0);
+    page.act(json!("stepOut"));
+    assert_eq!(
+        cell(&page.until_stopped()["vm"]["segments"], "argument 0"),
+        1
     );
 }

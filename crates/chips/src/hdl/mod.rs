@@ -5,10 +5,12 @@
 
 mod lexer;
 mod parser;
+mod roles;
 
 use std::ops::Range;
 
 pub use parser::parse;
+pub use roles::{Role, Word, words};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,7 +3,7 @@
 
 use super::{RequestCode, RunnerInput, VariableCode};
 use crate::manifest::Op;
-use crate::state::{Condition, Side};
+use crate::state::{Condition, Side, Variable};
 
 /// The positions of the fields in the mailbox for a `Run` request. The watched cells follow these
 /// fields, and the breakpoints follow the watched cells.
@@ -51,7 +51,8 @@ pub enum Request<'a> {
     },
     /// Reads these cells of RAM. Their values are sent before the answer.
     Read(std::ops::Range<u16>),
-    Key(i64),
+    /// Sets a register or a cell of RAM.
+    Set(Variable, i64),
     /// Forks the runner, and keeps one process waiting at this step as a snapshot.
     Keep,
     /// Returns to the most recent snapshot, which is then no longer kept.
@@ -62,12 +63,27 @@ pub enum Request<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Position {
     pub step: u64,
-    pub has_ended: bool,
+    /// This is `None` while the run can go on.
+    pub ending: Option<LiveEnding>,
     pub a: i64,
     pub d: i64,
     pub pc: u16,
     /// The step at which a script last loaded a program.
     pub loaded_at: u64,
+    /// The cell that the next step will write, if the runner knows it.
+    pub next_store: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LiveEnding {
+    /// The program has halted or left its image, or its script has ended.
+    Finished,
+    /// The model has refused a step. The value is the illegal word, or the code of a VM fault.
+    Refused(u32),
+    /// In a script, M was used while A was outside the memory map.
+    BadMemoryAddress,
+    /// In a script, a jump was made while A was no address in ROM.
+    BadJumpAddress,
 }
 
 /// A step at which a breakpoint was hit.
@@ -83,24 +99,35 @@ impl Position {
         self.a as u16 % crate::profile::MEMORY_WORDS as u16
     }
 
-    pub const CELLS: usize = 7;
+    pub fn has_ended(self) -> bool {
+        self.ending.is_some()
+    }
+
+    pub const CELLS: usize = 9;
 
     /// Decodes an answer. The second value is the result of the request itself: a [`Hit`], or
     /// whether a snapshot was made.
     pub fn read(
-        &[step, has_ended, given, a, d, pc, loaded_at]: &[i64; Self::CELLS],
+        &[step, ending, given, a, d, pc, loaded_at, word, next_store]: &[i64; Self::CELLS],
     ) -> (Self, u64) {
         let step = step as u64;
-        let has_ended = has_ended != 0;
+        let ending = match ending {
+            0 => None,
+            2 => Some(LiveEnding::Refused(word as u32)),
+            3 => Some(LiveEnding::BadMemoryAddress),
+            4 => Some(LiveEnding::BadJumpAddress),
+            _ => Some(LiveEnding::Finished),
+        };
         let loaded_at = loaded_at as u64;
         (
             Self {
                 step,
-                has_ended,
+                ending,
                 a,
                 d,
                 pc: pc as u16,
                 loaded_at,
+                next_store: next_store.try_into().ok(),
             },
             given as u64,
         )
@@ -131,7 +158,10 @@ impl Request<'_> {
                 cells.start.into(),
                 cells.end.into(),
             ]),
-            Self::Key(code) => mail.put([RequestCode::Key as u64, code.cast_unsigned()]),
+            Self::Set(variable, value) => {
+                mail.put([RequestCode::Set as u64, value.cast_unsigned()]);
+                mail.variable(variable);
+            }
             Self::Keep => mail.put([RequestCode::Keep as u64]),
             Self::Leave => mail.put([RequestCode::Leave as u64]),
         }

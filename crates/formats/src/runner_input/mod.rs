@@ -11,7 +11,7 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 
 pub use instrumentation::{Instrumentation, MemoryWrite, Observations};
-pub use live::{Breakpoints, Hit, MOST_BREAKPOINTS, Position, Request};
+pub use live::{Breakpoints, Hit, LiveEnding, MOST_BREAKPOINTS, Position, Request};
 pub use program::{Ending, ManyRuns, program};
 pub use script::script;
 
@@ -42,7 +42,7 @@ macro_rules! codes {
 
 codes!(JobCode: Program, Script, Cases);
 codes!(CommandCode: Load, NameFile, OutputList, Output, Set, ResetRam, Ticks, Repeat, While);
-codes!(RequestCode: Run, Read, Key, Keep, Leave);
+codes!(RequestCode: Run, Read, Set, Keep, Leave);
 codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant, Local, Argument, This, That, Place);
 
 /// The harness files that only the Hack CPU's runner has, in order.

@@ -63,7 +63,7 @@ pub enum Operation {
     Not,
 }
 
-const SEGMENTS: [(&str, Segment); 8] = [
+pub const SEGMENTS: [(&str, Segment); 8] = [
     ("constant", Segment::Constant),
     ("local", Segment::Local),
     ("argument", Segment::Argument),
@@ -74,7 +74,7 @@ const SEGMENTS: [(&str, Segment); 8] = [
     ("static", Segment::Static),
 ];
 
-const OPERATIONS: [(&str, Operation); 9] = [
+pub const OPERATIONS: [(&str, Operation); 9] = [
     ("add", Operation::Add),
     ("sub", Operation::Sub),
     ("neg", Operation::Neg),

@@ -27,12 +27,15 @@ impl LinkedVm {
 
     /// Reads the fault from the record of a run in which the model refused a command.
     pub(crate) fn fault(&self, record: &Record) -> Result<VmFault, Fault> {
-        let kind = FaultKind::of(record.word)
-            .ok_or_else(|| Fault::Crash("the VM's runner reported an unknown fault".into()))?;
-        let pc = record.state.pc;
-        Ok(VmFault {
-            kind,
-            value: record.state.a as i16,
+        self.fault_at(record.state.pc, record.word, record.state.a as i16)
+            .ok_or_else(|| Fault::Crash("the VM's runner reported an unknown fault".into()))
+    }
+
+    /// Returns the fault with this `code` of the command at `pc`, unless the code is unknown.
+    pub fn fault_at(&self, pc: u16, code: u32, value: i16) -> Option<VmFault> {
+        Some(VmFault {
+            kind: FaultKind::of(code)?,
+            value,
             location: self.location_of(pc),
             site: self.site(pc),
         })

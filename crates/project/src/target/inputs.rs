@@ -59,6 +59,40 @@ impl Inputs {
         }
     }
 
+    /// Returns the user's files that the test is about. Of a chip, that is only the chip's own file.
+    pub fn tested_files(&self) -> Vec<&Source> {
+        match self {
+            Self::VmScript(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            }) => runnable
+                .programs
+                .values()
+                .flat_map(|program| &program.vm_files)
+                .collect(),
+            Self::ChipScript(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            }) => runnable
+                .programs
+                .values()
+                .filter_map(ChipFiles::own_source)
+                .collect(),
+            Self::Script(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            }) => {
+                let programs = runnable.programs.values();
+                let files = programs.flat_map(|program| match &program.text {
+                    ProgramText::File(source) => slice::from_ref(source),
+                    ProgramText::Generated(translation) => &translation.sources,
+                });
+                files.collect()
+            }
+            _ => self.loaded().collect(),
+        }
+    }
+
     /// Returns the program files that a script or a `.cases` file runs.
     pub fn loaded(&self) -> impl Iterator<Item = &Source> {
         let programs: Vec<_> = match self {

@@ -1,5 +1,8 @@
 //! Tests of `hackbuild lsp`, which talk to a real server process as an editor would.
 
+mod layers;
+mod status;
+
 use serde_json::{Value, json};
 
 use crate::cases::MULT;
@@ -14,12 +17,16 @@ struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     fn open(project: &'a Project, options: &[&str], encoding: &str) -> Self {
+        let root = format!("file://{}", project.root.display());
+        Self::start(project, options, encoding, Some(root))
+    }
+
+    fn start(project: &'a Project, options: &[&str], encoding: &str, root: Option<String>) -> Self {
         let mut server = Peer::start(project.command(&[&["lsp"], options].concat()));
         let capabilities = json!({"general": {"positionEncodings": [encoding]}});
-        let root = format!("file://{}", project.root.display());
         let answer = server.call(
             "initialize",
-            json!({"rootUri": root, "capabilities": capabilities}),
+            json!({"rootUri": root, "capabilities": capabilities, "initializationOptions": {"testsChanged": true}}),
         );
         assert_eq!(answer["capabilities"]["positionEncoding"], encoding);
         server.notify("initialized", json!({}));
@@ -317,7 +324,7 @@ fn a_change_beside_a_tool_outside_the_project_gives_new_verdicts() {
 
 #[test]
 fn a_broken_rule_of_the_specification_is_shown_in_the_configuration() {
-    let translator = include_str!("frontends/VMTranslator.py").replace("M=D|M", "M=D+M");
+    let translator = include_str!("../frontends/VMTranslator.py").replace("M=D|M", "M=D+M");
     let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nspec = true\ninputs = ['t.py']\n\
                  run = ['python3', 't.py', '{source}']\n";
     let project = crate::frontends::course();
