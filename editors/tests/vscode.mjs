@@ -174,14 +174,14 @@ scenario("a translator that does not zero its locals is found and fixed, and one
   await status("1 of 1 not passing");
   await editor.statusItem.click();
   await editor.openFile("Main.vm");
-  await editor.showProblem(/`function Main.add 1` is translated wrongly: local 0/);
+  await editor.showProblem(/`function Main.add 1` is translated wrongly: .*local 0/);
   await picture(page, "translator");
   await page.locator(".marker-widget .filename", { hasText: "Sum.asm" }).click();
   await page.locator(".tab.active", { hasText: "Sum.asm" }).waitFor();
   await editor.line("// function Main.add 1").waitFor();
 
   await editor.openFile("VMTranslator.py");
-  await editor.replace('" @SP M=M+1" *', "(chr(32) + PUSH) *");
+  await editor.replace("SP M=M+1", "SP AM=M+1 A=A-1 M=0");
   await page.keyboard.press("Control+s");
   await status("1 passed");
   await editor.icons("passed").first().waitFor();

@@ -114,7 +114,10 @@ function moveAmongCells(event) {
   const input = event.target;
   const row = input.parentElement;
   if (event.key === "Escape") input.value = input.defaultValue;
-  if (event.key === "Enter") commitEdit(input);
+  if (event.key === "Enter") {
+    commitEdit(input);
+    input.select();
+  }
   const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
   if (!next) return;
   event.preventDefault();

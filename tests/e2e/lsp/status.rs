@@ -19,7 +19,8 @@ fn a_test_whose_translator_hangs_is_running_and_not_passed_until_the_next_save()
         .write("t.sh", "echo HALT")
         .write("x/X.vm", "")
         .write("x/X.cases", ".case => D == 0\n")
-        .write("p.asm", ".profile hack16\nHALT\n.assert D == 0\n");
+        .write("p.asm", "HALT\n")
+        .write("p.cases", ".case => D == 0\n");
     let mut editor = Editor::open(&project, &["--trusted"], "utf-16");
     assert_eq!(editor.verdicts(), ["pass"; 2]);
 

@@ -64,6 +64,12 @@ impl<'a> Labels<'a> {
         Some(name)
     }
 
+    /// Returns the ROM address of the label of the VM's function `name`.
+    pub fn start_of(&self, name: &str) -> Option<u16> {
+        let mut functions = self.functions.iter();
+        functions.find_map(|(&address, &function)| (function == name).then_some(address))
+    }
+
     /// Returns the ROM addresses of the labels that may stand for the VM's label `name`.
     fn of_label(&self, name: &str) -> Vec<u16> {
         let name = name.to_lowercase();

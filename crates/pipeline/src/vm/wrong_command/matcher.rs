@@ -347,7 +347,12 @@ impl<'a> Matcher<'a> {
     }
 
     fn blame(&self, step: &TracedStep, effect: WrongEffect) -> WrongCommand {
-        let pc = self.rest.first().map_or(0, |step| step.pc);
+        // The next instructions may still be the jump that ends a call, since that stores nothing.
+        let label = match self.vm.program.at(step.address).map(|at| &at.command) {
+            Some(Command::Function(name, _)) => self.labels.start_of(name),
+            _ => None,
+        };
+        let pc = label.unwrap_or(self.rest.first().map_or(0, |step| step.pc));
         WrongCommand {
             location: self.vm.location_of(step.address),
             site: self.vm.site(step.address),

@@ -42,6 +42,8 @@ pub(super) struct Effect {
     cells: BTreeMap<u16, Option<i16>>,
     /// The part of the stack that these commands have popped.
     popped: Range<u16>,
+    /// The local variables that a `function` command has set to zero, in order.
+    locals: Vec<u16>,
     pub store_count: usize,
 }
 
@@ -55,6 +57,8 @@ impl Effect {
             if address == SP {
                 let top = value.cast_unsigned();
                 self.popped = top..self.popped.end.max(top);
+            } else if matches!(command, Command::Function(..)) {
+                self.locals.push(address);
             }
             let is_unknown = address != SP && std::mem::take(&mut is_return_address);
             self.cells.insert(address, (!is_unknown).then_some(value));
@@ -141,9 +145,12 @@ impl<'a> Agreement<'a> {
         let mut compare = |address: u16, cell: Option<u16>, expected: i16| {
             let found = cell.and_then(read);
             if found != Some(expected) && !effect.discards(address) {
+                let local = effect.locals.iter().position(|&local| local == address);
                 let cell = Cell {
                     address: cell.unwrap_or(address),
-                    ..self.vm.cell(address)
+                    name: local
+                        .map(|index| format!("local {index}"))
+                        .or(self.vm.cell(address).name),
                 };
                 differences.push(CellDifference {
                     cell,
