@@ -156,6 +156,14 @@ test("a script starts at its failure", async (t) => {
   assert.deepEqual([await page.textContent("#state"), await cell(page, "R2").inputValue()], ["Failed", "3"]);
   await assertFits(page, "#report");
   await picture(page, "play-failure");
+
+  await cell(page, "R2").fill("6");
+  await page.keyboard.press("Enter");
+  await says(page, "#advice", "it has no verdict");
+  assert.equal(await page.textContent("#report"), "");
+  assert.notEqual(await page.textContent("#state"), "Failed");
+  await page.click("#reset");
+  await says(page, "#report", "RAM[2] is 3");
 });
 
 test("VM code has its stack, its segments and its calls", async (t) => {

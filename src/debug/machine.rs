@@ -106,9 +106,13 @@ impl<'a> Machine<'a> {
             .collect()
     }
 
-    /// Replaces this machine with a new run of the same program, with the same [`Self::inputs`].
-    pub fn restart(&mut self) -> io::Result<()> {
-        let inputs = self.inputs();
+    /// Returns whether the user has set a value or pressed a key at any step of this run.
+    pub fn is_edited(&self) -> bool {
+        self.edits.values().any(|edits| !edits.is_empty())
+    }
+
+    /// Replaces this machine with a new run of the same program, in which `inputs` are set.
+    pub fn restart(&mut self, inputs: Vec<(Variable, i64)>) -> io::Result<()> {
         *self = Self::start(self.session, self.launch.clone())?;
         inputs
             .into_iter()

@@ -56,8 +56,7 @@ pub struct Stepper<'a> {
     pub described: DescribedResult,
     /// The direction in which the program is running, or `None` while it is paused.
     running: Option<Direction>,
-    /// The step at which the test fails, if it does.
-    pub failing_step: Option<u64>,
+    failing_step: Option<u64>,
     breakpoints: Breakpoints,
     /// The last of the line breakpoints is a temporary one while a step runs through a VM call.
     awaits_return: bool,
@@ -77,6 +76,12 @@ impl<'a> Stepper<'a> {
             breakpoints: Breakpoints::default(),
             awaits_return: false,
         })
+    }
+
+    /// Returns the step at which the test fails, if it does. An edited run is no longer the run that
+    /// the test judged, so it has no such step.
+    pub fn failing_step(&self) -> Option<u64> {
+        self.failing_step.filter(|_| !self.machine.is_edited())
     }
 
     /// Whether the run is only on its way to a place, so that nobody wants to watch it.
@@ -120,7 +125,7 @@ impl<'a> Stepper<'a> {
         }
         let current_step = self.machine.position.step;
         let mut until = current_step + steps;
-        if let Some(failing_step) = self.failing_step
+        if let Some(failing_step) = self.failing_step()
             && failing_step > current_step
         {
             until = until.min(failing_step);
@@ -299,7 +304,7 @@ impl<'a> Stepper<'a> {
     /// Says what has gone wrong at the current step, if anything has.
     pub fn failure(&self) -> Option<String> {
         let position = self.machine.position;
-        if self.failing_step == Some(position.step) {
+        if self.failing_step() == Some(position.step) {
             return Some(self.described.in_brief().into());
         }
         live_fault(self.machine.program(), position)

@@ -285,7 +285,14 @@ impl Server {
                 other => other.err(),
             },
             "hdl" => return self.check_chip(document),
-            "vm" => return vm::parse(text).map_or_else(|errors| errors, |class| class.warnings),
+            "vm" => {
+                let class = &document
+                    .path
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy();
+                return vm::check_alone(vm::File { class, text });
+            }
             "cases" => asm::read_cases_file(text).err(),
             "hack" => {
                 let profile = image::profile_of(text).unwrap_or(Profile::COURSE);

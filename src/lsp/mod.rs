@@ -252,6 +252,7 @@ impl Server {
                         document.profiles.clone_from(&project.config.profiles);
                     }
                 }
+                self.recheck_chips();
             }
             WorkspaceEvent::Warning(message) => self.log(MessageType::Info, message.clone()),
             WorkspaceEvent::Note(message) if self.known_notes.insert(message.clone()) => {

@@ -21,6 +21,10 @@ impl Server {
                 from_value(params).map(|params| self.did_change(params))
             }
             Method::TextDocumentDidClose => from_value(params).map(|params| self.did_close(params)),
+            Method::WorkspaceDidChangeWatchedFiles => {
+                self.recheck_chips();
+                Ok(())
+            }
             _ => Ok(()),
         };
         // A notification has no response, so the log is the only place to report the error.
@@ -87,12 +91,18 @@ impl Server {
             let text = self.documents.get(&path).map(Document::text);
             workspace.edit(&path, text, self.edit_count);
         }
-        // The errors of a chip also depend on the pins of its parts.
-        let is_chip_beside =
-            |other: &&Document| other.extension() == "hdl" && other.path.parent() == path.parent();
-        let chips = self.documents.values().filter(is_chip_beside);
+        if path.extension().is_some_and(|extension| extension == "hdl") {
+            self.recheck_chips();
+        }
+        self.unpublished_files.insert(path);
+    }
+
+    /// Schedules the diagnostics of each open chip, because its errors also depend on the pins of
+    /// its parts, which may have changed.
+    pub(super) fn recheck_chips(&mut self) {
+        let documents = self.documents.values();
+        let chips = documents.filter(|document| document.extension() == "hdl");
         self.unpublished_files
             .extend(chips.map(|chip| chip.path.clone()));
-        self.unpublished_files.insert(path);
     }
 }

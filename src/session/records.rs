@@ -4,12 +4,9 @@
 //! outputs of its inputs. A record answers for a whole test, or for a shared node, under a key that
 //! is known from the plan alone. This is what makes a round with no changes fast.
 
-use std::collections::BTreeMap;
-
-use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
 use hackbuild_engine::publish::Receipt;
-use hackbuild_engine::store::{Store, VerdictCache, VerdictRecord};
+use hackbuild_engine::store::{Store, StoredOutputs, VerdictCache, VerdictRecord};
 use hackbuild_pipeline::PlannedTest;
 use hackbuild_pipeline::publish::Publisher;
 use hackbuild_pipeline::{Node, TestResult};
@@ -100,8 +97,8 @@ impl<'a> Records<'a> {
         let key = self.workers.record_key(node);
         let record = self
             .cache
-            .get::<BTreeMap<String, Digest>>(&name_of_shared(node)?, key)?;
-        let outputs = self.store.read_blobs(record.content).ok()?;
+            .get::<StoredOutputs>(&name_of_shared(node)?, key)?;
+        let outputs = self.store.read_outputs(record.content).ok()?;
         let (_, key) = record.nodes.first()?;
         Some(RecalledFiles {
             key: *key,
@@ -124,11 +121,7 @@ impl<'a> Records<'a> {
             };
             self.cache.keep(&name);
             if let Some(RecalledFiles { key, files }) = self.workers.evaluator.saved_files(node) {
-                let content: BTreeMap<_, _> = files
-                    .outputs
-                    .iter()
-                    .map(|(name, blob)| (name, blob.digest()))
-                    .collect();
+                let content = StoredOutputs::of(&files);
                 let nodes = vec![(stage.into(), key)];
                 self.cache.put(
                     name,

@@ -1,6 +1,7 @@
 //! The `cache` commands, the size limit, and what they and `clean` leave alone.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use crate::support::rig::{Damage, ONE};
 use crate::support::{Project, storing, tree};
@@ -16,10 +17,10 @@ fn assemble(project: &Project, value: u32) -> bool {
 }
 
 fn size_on_disk(project: &Project) -> u64 {
-    ["blobs", "index", "ledgers"]
+    ["blobs", "index", "packs", "verdicts"]
         .iter()
         .flat_map(|name| tree(&project.stored(name)))
-        .map(|file| file.1.len() as u64)
+        .map(|file| file.1.len().next_multiple_of(4096) as u64)
         .sum()
 }
 
@@ -36,12 +37,7 @@ fn verify_reports_damage_once_and_gc_goes_by_age() {
         (2, tree(&project.stored("blobs")).len() as u64)
     );
     let image = blake3::hash(project.read("one.hack").as_bytes()).to_hex();
-    Damage::Flip(500).apply(
-        &project
-            .stored("blobs")
-            .join(&image[..2])
-            .join(image.as_str()),
-    );
+    Damage::Flip(500).apply(&project.stored("blobs").join(image.as_str()));
     project
         .run(&["cache", "verify"])
         .expect_status(1)
@@ -104,16 +100,31 @@ fn a_use_that_only_the_verdict_cache_saw_counts() {
 }
 
 #[test]
+fn many_small_results_take_few_files_and_no_more_space_than_is_reported() {
+    let project = Project::cold();
+    for value in 0..300 {
+        project.write(format!("programs/p{value}.asm"), storing(value));
+    }
+    project.json(&["test", "--quick"]).expect_status(0);
+    let files = walkdir::WalkDir::new(&project.cache).into_iter();
+    let blocks = files.map(|file| fs::metadata(file.unwrap().path()).unwrap().blocks());
+    let blocks = Vec::from_iter(blocks);
+    assert!(project.stat("entries") >= 600 && blocks.len() < 30);
+    assert!(blocks.iter().sum::<u64>() * 512 <= project.stat("bytes") / 4 * 5);
+}
+
+#[test]
 fn other_files_and_a_newer_cache_are_left_alone() {
     let project = Project::cold();
-    let blob = format!("blobs/00/{}", "0".repeat(64));
+    let blob = format!("blobs/{}", "0".repeat(64));
     for name in [
         "notes",
         "index/db",
         &blob,
-        &format!("hackbuild-v2/{blob}"),
-        "hackbuild-v2/index/db",
-        "hackbuild-v1/blobs/00/notes",
+        &format!("hackbuild-v3/{blob}"),
+        "hackbuild-v3/index/db",
+        "hackbuild-v2/blobs/notes",
+        "hackbuild-v2/packs/ABC",
     ] {
         project.write(project.cache.join(name), name);
     }

@@ -16,7 +16,7 @@ fn explain_names_what_changed_and_builds_nothing() {
         .run(&EXPLAIN)
         .expect_text("no earlier build");
     project.test().expect_status(0);
-    let (blobs, published) = (tree(&project.stored("blobs")), project.published());
+    let (packs, published) = (tree(&project.stored("packs")), project.published());
     for (file, [old, new], stage, also) in [
         (ONE, ["HALT", "NOP\nHALT"], "assemble", ""),
         (
@@ -41,9 +41,9 @@ fn explain_names_what_changed_and_builds_nothing() {
     }
     let run = project.run(&[&EXPLAIN[..], &["--max-steps", "50"]].concat());
     run.expect_text("--max-steps changed from `unset` to `50`");
-    assert!(tree(&project.stored("blobs")) == blobs && project.published() == published);
+    assert!(tree(&project.stored("packs")) == packs && project.published() == published);
 
-    // The ledger answers a build without the index, so nothing would run.
+    // The verdict cache answers a build without the index, so nothing would run.
     fs::remove_dir_all(project.stored("index")).unwrap();
     assert_eq!(project.run(&EXPLAIN).stdout.matches(" cached\n").count(), 5);
     project.run(&["clean"]).expect_status(0);

@@ -94,7 +94,7 @@ fn a_folder_of_the_users_is_neither_replaced_nor_cleaned() {
 fn a_lock_that_is_a_link_or_a_fifo_is_an_error() {
     for lock in [
         "project/.build/.hackbuild.lock",
-        "cache/hackbuild-v1/index.lock",
+        "cache/hackbuild-v2/index.lock",
     ] {
         let project = project();
         let (lock, target) = (project.outside.join(lock), project.outside.join("target"));

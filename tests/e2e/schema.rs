@@ -6,6 +6,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::rig::{ONE, TEST};
+use crate::support::stored::{Digest, Entry, Output};
 use crate::support::{Project, copy_tree, repository, storing, tree};
 
 fn schema(name: &str) -> Value {
@@ -30,39 +31,40 @@ fn check(schema: &Value, value: &Value) {
     jsonschema::validate(schema, value).unwrap_or_else(|error| panic!("{error} in {value}"));
 }
 
-/// Reads every entry and its blobs as the README says to. Returns the stages, sorted.
+/// Reads every entry, its record and its blobs as the README says to. Returns the stages, sorted.
 fn read_whole(project: &Project) -> Vec<String> {
-    let blob = |hex: &str| {
-        let bytes = fs::read(project.stored("blobs").join(&hex[..2]).join(hex)).unwrap();
-        assert_eq!(blake3::hash(&bytes).to_hex().as_str(), hex);
-        bytes
-    };
     let index = sled::Config::new()
         .segment_size(1 << 16)
         .path(project.stored("index"))
         .open()
         .unwrap();
+    let filter = fs::read(project.stored("index/filter")).unwrap();
     let mut stages = Vec::new();
-    for (name, entry) in index.scan_prefix("e").map(Result::unwrap) {
-        let description = blob(&blake3::Hash::from_slice(&name[1..]).unwrap().to_hex());
-        let [entry, description] =
-            [&entry[..], &description].map(|json| serde_json::from_slice(json).unwrap());
-        check(&schema("entry"), &entry);
-        check(&schema("description"), &description);
-        entry["outputs"]
-            .as_object()
-            .unwrap()
-            .values()
-            .for_each(|digest| _ = blob(digest.as_str().unwrap()));
-        assert_eq!(
-            index
-                .get([b"u", &name[1..]].concat())
-                .unwrap()
-                .unwrap()
-                .len(),
-            8
-        );
-        stages.push(description["stage"].as_str().unwrap().to_owned());
+    for (name, bucket) in index.scan_prefix("b").map(Result::unwrap) {
+        let rows: Vec<(Digest, (Entry, u64))> = postcard::from_bytes(&bucket).unwrap();
+        for (key, (entry, _used)) in rows {
+            assert_eq!(name, [b'b', key[0], key[1] & 0xF8]);
+            let block =
+                u64::from_be_bytes(*key.first_chunk().unwrap()) as usize % (filter.len() / 64);
+            let is_set =
+                |pair: &[u8]| filter[block * 64 + pair[0] as usize % 64] >> (pair[1] % 8) & 1 == 1;
+            assert!(key[8..].chunks(2).all(is_set));
+
+            let record = project.record_of(&entry);
+            assert_eq!(record.key().as_bytes(), &key);
+            let mut blobs = Vec::new();
+            for output in record.outputs.values() {
+                let is_large = project.content_of(output).len() >= 32 << 10;
+                assert_eq!(is_large, matches!(output, Output::Blob(_)));
+                if let Output::Blob(digest) = output {
+                    blobs.push(*digest);
+                }
+            }
+            assert_eq!(blobs, entry.1);
+            let description: Value = serde_json::from_slice(&record.description).unwrap();
+            check(&schema("description"), &description);
+            stages.push(description["stage"].as_str().unwrap().to_owned());
+        }
     }
     stages.sort();
     stages
@@ -85,17 +87,9 @@ fn stored_records_fit_their_schemas() {
 
 #[test]
 fn a_verdict_cache_is_laid_out_as_the_readme_says() {
-    type Digest = [u8; 32];
     type Record<T> = (Digest, Vec<(String, Digest)>, T);
-    type Batch = (
-        Vec<(Digest, (i32, Vec<(String, Digest)>))>,
-        Vec<(Digest, u64)>,
-        u64,
-    );
-    type File<'a> = (
-        Vec<(&'a str, Digest)>,
-        Vec<(&'a str, Option<u64>, &'a [u8])>,
-    );
+    type Batch = (Vec<(Digest, Entry)>, Vec<(Digest, u64)>, u64);
+    type File<'a> = Vec<(&'a str, Option<u64>, &'a [u8])>;
 
     let project = Project::with_one();
     project.test().expect_status(0);
@@ -103,19 +97,11 @@ fn a_verdict_cache_is_laid_out_as_the_readme_says() {
         .json(&["test", "--quick", "--profile", "hack32"])
         .expect_status(0);
     let name = blake3::hash(project.root.as_os_str().as_encoded_bytes()).to_hex();
-    let bytes = fs::read(project.stored("ledgers").join(name.as_str())).unwrap();
+    let bytes = fs::read(project.stored("verdicts").join(name.as_str())).unwrap();
     assert_eq!(blake3::hash(&bytes[32..]).as_bytes(), &bytes[..32]);
-    let ((shared, records), rest): (File, _) = postcard::take_from_bytes(&bytes[32..]).unwrap();
-    assert!(shared.is_empty() && rest.is_empty());
+    let (records, rest): (File, _) = postcard::take_from_bytes(&bytes[32..]).unwrap();
+    assert!(rest.is_empty());
     let record = |name: &str| *records.iter().find(|record| record.0 == name).expect(name);
-    let is_stored = |digest: &Digest| {
-        let hex = blake3::Hash::from(*digest).to_hex();
-        project
-            .stored("blobs")
-            .join(&hex[..2])
-            .join(hex.as_str())
-            .is_file()
-    };
 
     assert!(record("Driver hack16/one").1.is_some() && record("Runner hack32/one").1.is_none());
     let (_, nodes, ()): Record<()> = postcard::from_bytes(record("Runner hack32/one").2).unwrap();
@@ -123,38 +109,43 @@ fn a_verdict_cache_is_laid_out_as_the_readme_says() {
         Vec::from_iter(nodes.iter().map(|(stage, _)| stage)),
         ["assemble", "runner"]
     );
-    let (.., outputs): Record<Vec<(String, Digest)>> =
+    let (.., outputs): Record<Vec<(String, Output)>> =
         postcard::from_bytes(record("(hack16 model) memo").2).unwrap();
-    assert!(!outputs.is_empty() && outputs.iter().all(|(_, digest)| is_stored(digest)));
+    assert!(
+        outputs
+            .iter()
+            .any(|(_, output)| !project.content_of(output).is_empty())
+    );
     let (key, _, (entries, uses, _)): Record<Batch> =
         postcard::from_bytes(record("(unfiled)").2).unwrap();
-    assert_eq!(&key, blake3::hash(b"batch 1").as_bytes());
+    assert_eq!(&key, blake3::hash(b"batch 2").as_bytes());
     for (_, key) in &nodes {
-        let (_, (_, outputs)) = entries.iter().find(|entry| entry.0 == *key).unwrap();
-        assert!(
-            outputs.iter().all(|(_, digest)| is_stored(digest))
-                && uses.iter().any(|used| used.0 == *key)
-        );
+        let (_, entry) = entries.iter().find(|entry| entry.0 == *key).unwrap();
+        assert_eq!(project.record_of(entry).key().as_bytes(), key);
+        assert!(uses.iter().any(|used| used.0 == *key));
     }
 }
 
 #[test]
 fn the_frozen_cache_is_read_whole() {
     let project = Project::cold();
-    copy_tree(&repository("cache-schema/frozen"), &project.cache);
-    let kept = || ["blobs", "ledgers"].map(|folder| tree(&project.stored(folder)));
+    copy_tree(
+        &repository("cache-schema/frozen/with-packs"),
+        &project.cache,
+    );
+    let kept = || ["blobs", "verdicts"].map(|folder| tree(&project.stored(folder)));
     let frozen = kept();
     assert_eq!(
         project.json(&["cache", "verify"]).expect_status(0).events[0]["damage"],
         json!([])
     );
     // Collection drops a verdict cache unless it can read it and finds each node that it names.
+    project.json(&["cache", "gc"]).expect_status(0);
+    assert!(kept() == frozen && frozen.iter().all(|files| files.len() == 1));
     assert_eq!(
-        project.json(&["cache", "gc"]).expect_status(0).events[0]["entries"],
-        2
+        read_whole(&project),
+        ["assemble", "assemble", "assemble", "runner"]
     );
-    assert!(kept() == frozen && frozen[1].len() == 1);
-    assert_eq!(read_whole(&project), ["assemble", "assemble"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 use hackbuild_engine::exec::{STDERR, STDOUT, WRITTEN};
 use hackbuild_engine::graph::{Fault, Outcome};
 use hackbuild_engine::text::last_lines;
+use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_formats::record::{Record, Stop};
 
 /// The line that a conformance test prints at its end. If the model calls C's `exit(0)` halfway
@@ -40,7 +41,15 @@ pub(crate) fn of_user_tool(outcome: &Outcome) -> bool {
         .outputs
         .iter()
         .filter(|(name, _)| name.starts_with(WRITTEN));
-    outcome.status == 0 && written.any(|(_, blob)| !blob.bytes().is_empty())
+    outcome.status == 0
+        && written.any(|(_, blob)| !blob.bytes().is_empty())
+        && is_within_size_limit(outcome)
+}
+
+/// A result that is refused for its size is not worth the space that it would take in the cache.
+fn is_within_size_limit(outcome: &Outcome) -> bool {
+    let mut outputs = outcome.outputs.values();
+    outputs.all(|output| output.bytes().len() <= SOURCE_BYTES)
 }
 
 pub(crate) fn of_printing_tool(outcome: &Outcome) -> bool {
@@ -49,6 +58,7 @@ pub(crate) fn of_printing_tool(outcome: &Outcome) -> bool {
             .outputs
             .get(STDOUT)
             .is_some_and(|printed| !printed.bytes().is_empty())
+        && is_within_size_limit(outcome)
 }
 
 pub(crate) fn of_program(outcome: &Outcome) -> bool {

@@ -13,6 +13,9 @@ function binary(): string {
   return vscode.workspace.getConfiguration("hackbuild").get("path", "hackbuild");
 }
 
+// An open chip is checked again when one of its parts changes on disk, even if no test uses the part.
+const chipFiles = vscode.workspace.createFileSystemWatcher("**/*.hdl");
+
 async function start(item: StatusItem, tests: Tests): Promise<void> {
   await deactivate();
   item.showNoServer(null);
@@ -22,7 +25,8 @@ async function start(item: StatusItem, tests: Tests): Promise<void> {
     ...LANGUAGES.map((language) => ({ scheme: "file", language })),
     { scheme: "file", pattern: "**/{hackbuild.toml,*.vm,*.hdl,*.jack}" },
   ];
-  const options = { documentSelector, initializationOptions: { testsChanged: true } };
+  const synchronize = { fileEvents: chipFiles };
+  const options = { documentSelector, synchronize, initializationOptions: { testsChanged: true } };
   const started = new LanguageClient("hackbuild", { command: binary(), args }, options);
   client = started;
   tests.connect(started);

@@ -48,8 +48,8 @@ pub struct Args {
     /// it
     #[arg(long)]
     shift: bool,
-    /// Instead, find your VM translator and assembler in a course folder, try them, and add what
-    /// works to hackbuild.toml
+    /// Instead, find your assembler, VM translator, Jack analyzer and compiler in a course folder,
+    /// try them, and add what works to hackbuild.toml
     #[arg(long, conflicts_with_all = ["model", "shift"])]
     frontend: bool,
 }

@@ -228,12 +228,18 @@ function takeListing(next) {
   cellHistory = new Map();
   document.title = `${listing.title} – hackbuild play`;
   element("file").replaceChildren(...listing.files.map((file) => new Option(file.name)));
+}
+
+function drawReport() {
   const verdict = listing.verdict ? `${listing.verdict} ${listing.title}\n` : "";
-  setText(element("report"), verdict + listing.report);
+  const report = listing.verdict && run.isEdited ? "" : verdict + listing.report;
+  setText(element("report"), report);
   element("report").classList.toggle("is-failure", ![null, "pass"].includes(listing.verdict));
+  setText(element("failure"), report.includes(run.failure) ? "" : run.failure);
 }
 
 function advice() {
+  if (listing.verdict && run.isEdited) return "You have changed this run, so it has no verdict. Reset goes back to the test's own run.";
   if (run.state !== "ended" || run.failure || listing.verdict) return "";
   const ending = run.place || run.vm ? "The program has ended." : "The program has run past its last instruction.";
   return `${ending} To try other inputs, type them into the memory, and choose Run again.`;
@@ -254,7 +260,7 @@ function draw(frame) {
   element("state").classList.toggle("bad", run.failure !== null);
   setText(element("count"), `step ${run.step.toLocaleString("en")}`);
   setText(element("run"), { running: "Pause", ended: "Run again" }[run.state] ?? "Run");
-  setText(element("failure"), listing.report.includes(run.failure) ? "" : run.failure);
+  drawReport();
   setText(element("advice"), advice());
   if (earlier?.speed !== run.speed) {
     if (!element("speed").matches(":active, :focus")) element("speed").value = Math.log10(run.speed);

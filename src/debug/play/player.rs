@@ -6,6 +6,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use hackbuild_engine::graph::Cancel;
+use hackbuild_formats::script::Variable;
 use hackbuild_pipeline::LiveProgram;
 
 use super::protocol::{Action, FrameRequest, Listing, Run, State};
@@ -59,7 +60,7 @@ impl<'a> Player<'a> {
         };
         let verdict = test.described.verdict.name();
         let mut stepper = Stepper::start(session, launch, test.described)?;
-        if let Some(failing_step) = stepper.failing_step {
+        if let Some(failing_step) = stepper.failing_step() {
             let machine = &mut stepper.machine;
             while machine.position.step < failing_step
                 && !machine.position.has_ended()
@@ -152,7 +153,7 @@ impl<'a> Player<'a> {
         match *action {
             Action::Run if self.stepper.machine.position.has_ended() => {
                 self.resume(Direction::Forward);
-                self.restart()?;
+                self.restart(self.stepper.machine.inputs())?;
             }
             Action::Run => {
                 // The keys that were pressed after this step belong to a run that was taken back.
@@ -161,7 +162,9 @@ impl<'a> Player<'a> {
             }
             Action::RunBack => self.resume(Direction::Backward),
             Action::Pause => self.stop(StopReason::Pause),
-            Action::Reset => self.restart()?,
+            // This is the way back to the run that the test judged.
+            Action::Reset if self.listing.verdict.is_some() => self.restart(Vec::new())?,
+            Action::Reset => self.restart(self.stepper.machine.inputs())?,
             Action::Step => self.step(StepKind::In)?,
             Action::StepOver => self.step(StepKind::Over)?,
             Action::StepOut => self.step(StepKind::Out)?,
@@ -176,8 +179,8 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    fn restart(&mut self) -> io::Result<()> {
-        self.stepper.machine.restart()?;
+    fn restart(&mut self, inputs: Vec<(Variable, i64)>) -> io::Result<()> {
+        self.stepper.machine.restart(inputs)?;
         if self.stopped.is_some() {
             self.stop(StopReason::Entry);
         }
@@ -270,6 +273,7 @@ impl<'a> Player<'a> {
                 Some(_) => State::Paused,
             },
             failure: self.stepper.failure(),
+            is_edited: self.stepper.machine.is_edited(),
             step: position.step,
             speed: self.speed,
             place: self.stepper.machine.listing().place_of(position.pc),

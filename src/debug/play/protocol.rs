@@ -68,6 +68,8 @@ pub struct Run {
     pub state: State,
     /// What has gone wrong at this step.
     pub failure: Option<String>,
+    /// Whether the user has changed this run, so that a test's verdict does not apply to it.
+    pub is_edited: bool,
     pub step: u64,
     pub speed: f64,
     /// The position of the next instruction's file in the listing, and its line, starting at 1.

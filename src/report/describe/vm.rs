@@ -78,7 +78,7 @@ pub(super) fn fault_problem(fault: &VmFault) -> Problem {
         ),
         FaultKind::OutsideSegment => (
             format!("`{command}` refers to RAM[{value}], which is outside its segment"),
-            segment_hint(command),
+            segment_hint(command, *value < 256),
         ),
         FaultKind::ThisOutsideHeap => (
             format!("`{command}` would set THIS to {value}, which is outside the heap"),
@@ -116,8 +116,11 @@ pub(super) fn fault_problem(fault: &VmFault) -> Problem {
     fault.location.error(message).hint(hint)
 }
 
-fn segment_hint(command: &str) -> &'static str {
+fn segment_hint(command: &str, is_below_stack: bool) -> &'static str {
     match command.split(' ').nth(1) {
+        Some("local" | "argument") if is_below_stack => {
+            "LCL or ARG is not set; the first function starts without a frame, unless a script makes one"
+        }
         Some("local") => "a function has as many locals as its `function` command says",
         Some("argument") => "a function has as many arguments as its `call` passed",
         Some("this") => "an object lies in the heap, from RAM[2048] to RAM[16383]; was it created?",

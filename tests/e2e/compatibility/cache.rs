@@ -1,120 +1,120 @@
-//! Caches that earlier versions wrote still open. `cache-schema/README.md` describes each sample.
+//! Caches that earlier releases wrote are migrated whole. `cache-schema/README.md` describes each
+//! sample.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::json;
 
-use crate::support::rig::{Files, ONE};
+use crate::support::rig::{Damage, ONE};
 use crate::support::{Project, copy_tree, repository, storing, tree};
 
-struct Sample {
-    /// The sample's folder in `cache-schema/frozen`.
-    folder: &'static str,
-    entries: u64,
-    waiting_batches: usize,
-}
+/// The folder of each sample in `cache-schema/frozen`, and its number of entries.
+const SAMPLES: [(&str, u64); 3] = [
+    ("hackbuild-v1", 2),
+    ("with-batch/hackbuild-v1", 2),
+    ("with-unfiled/hackbuild-v1", 4),
+];
 
-/// One entry is in the index, and the other is in a waiting batch. The ledger names the second.
-const WITH_BATCH: Sample = Sample {
-    folder: "with-batch",
-    entries: 2,
-    waiting_batches: 1,
-};
-
-/// Two entries are in the index, and the other two are only in the ledger's `(unfiled)` record.
-const WITH_UNFILED: Sample = Sample {
-    folder: "with-unfiled",
-    entries: 4,
-    waiting_batches: 0,
-};
-
-/// Returns a project whose cache is a copy of `sample`. The sample's ledger, which is its verdict
-/// cache, is renamed to belong to this project, so that a build has to read it.
-fn project_with(sample: &Sample) -> Project {
+/// Returns a project whose cache is a copy of `sample`, and the contents of the sample's blobs.
+fn project_with(sample: &str) -> (Project, BTreeSet<Vec<u8>>) {
     let project = Project::cold();
-    copy_tree(
-        &repository("cache-schema/frozen").join(sample.folder),
-        &project.cache,
-    );
-    let ledger = project
-        .stored("ledgers")
-        .read_dir()
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
-    let own_name = blake3::hash(project.root.as_os_str().as_encoded_bytes()).to_string();
-    fs::rename(&ledger, ledger.with_file_name(own_name)).unwrap();
-    let waiting = fs::read_dir(project.stored("waiting")).map_or(0, Iterator::count);
-    assert_eq!(waiting, sample.waiting_batches);
-    project
+    let old = project.cache.join("hackbuild-v1");
+    copy_tree(&repository("cache-schema/frozen").join(sample), &old);
+    (project, tree(&old.join("blobs")).into_values().collect())
 }
 
-fn blobs_and_ledgers(project: &Project) -> [Files; 2] {
-    ["blobs", "ledgers"].map(|folder| tree(&project.stored(folder)))
+/// Returns every description and every output in the present format.
+fn contents(project: &Project) -> BTreeSet<Vec<u8>> {
+    let mut contents = BTreeSet::new();
+    for record in project.records() {
+        let outputs = record.outputs.values();
+        contents.extend(outputs.map(|output| project.content_of(output)));
+        contents.insert(record.description);
+    }
+    contents
 }
 
 #[track_caller]
-fn expect_no_damage(project: &Project) {
+fn expect_finished_without_damage(project: &Project) {
+    assert!(!project.cache.join("hackbuild-v1").exists());
     assert_eq!(
         project.json(&["cache", "verify"]).expect_status(0).events[0]["damage"],
         json!([])
     );
 }
 
-fn each_cache_command_finds_it_whole(sample: &Sample) {
-    for command in ["stats", "verify", "gc"] {
-        let project = project_with(sample);
-        let before = blobs_and_ledgers(&project);
-        project.json(&["cache", command]).expect_status(0);
-        assert_eq!(project.stat("entries"), sample.entries, "after {command}");
-        assert_eq!(project.stat("blobs"), before[0].len() as u64);
-        expect_no_damage(&project);
-        assert!(
-            blobs_and_ledgers(&project) == before,
-            "{command} dropped something"
-        );
+#[test]
+fn each_cache_command_finds_an_old_cache_whole() {
+    for (sample, entries) in SAMPLES {
+        for command in ["stats", "verify", "gc"] {
+            let (project, old_contents) = project_with(sample);
+            project.json(&["cache", command]).expect_status(0);
+            expect_finished_without_damage(&project);
+            assert_eq!(project.stat("entries"), entries, "{sample} {command}");
+            assert!(contents(&project) == old_contents, "{sample} {command}");
+        }
     }
 }
 
-fn a_build_adds_to_it_and_loses_nothing(sample: &Sample) {
-    let project = project_with(sample);
-    let [old_blobs, old_ledgers] = blobs_and_ledgers(&project);
-    // The ledger remembers an error under this name.
+#[test]
+fn a_build_adds_to_an_old_cache_and_loses_nothing() {
+    for (sample, _) in SAMPLES {
+        let (project, old_contents) = project_with(sample);
+        project.write(ONE, storing(1));
+        let test = || project.json(&["test", "--quick", "--profile", "hack16"]);
+        let report = test().expect_status(0);
+        assert!(
+            report.of("warning").is_empty() && report.stderr.is_empty(),
+            "{report:?}"
+        );
+        expect_finished_without_damage(&project);
+        assert_eq!(test().expect_status(0).count("cached"), 1);
+        // Collection removes each record that has no entry, so the old entries are in the index.
+        project.json(&["cache", "gc"]).expect_status(0);
+        assert!(contents(&project).is_superset(&old_contents), "{sample}");
+    }
+}
+
+#[test]
+fn the_times_of_use_are_migrated() {
+    // A copied verdict cache counts as used now, and so does the node that it names. The other
+    // entry was last used when the sample was made.
+    let (project, _) = project_with(SAMPLES[1].0);
+    for (age, entries) in [("50years", 2), ("1hour", 1)] {
+        project
+            .json(&["cache", "gc", "--max-age", age])
+            .expect_status(0);
+        assert_eq!(project.stat("entries"), entries);
+    }
+}
+
+#[test]
+fn damage_to_any_file_of_an_old_cache_is_not_migrated() {
+    let (sample, entries) = SAMPLES[1];
+    let files = tree(&repository("cache-schema/frozen").join(sample));
+    for name in files.keys().filter(|name| !files[*name].is_empty()) {
+        let (project, old_contents) = project_with(sample);
+        Damage::Garbage.apply(&project.cache.join("hackbuild-v1").join(name));
+        let migrated = project.stat("entries");
+        expect_finished_without_damage(&project);
+        assert!(contents(&project).is_subset(&old_contents), "{name}");
+        let holds_a_result = name.starts_with("blobs") || name.starts_with("waiting");
+        assert!(!holds_a_result || migrated < entries, "{name}");
+    }
+}
+
+#[test]
+fn an_old_cache_that_its_release_holds_is_migrated_later() {
+    let (sample, entries) = SAMPLES[2];
+    let (project, _) = project_with(sample);
+    let held = fs::File::create(project.cache.join("hackbuild-v1/index.lock")).unwrap();
+    held.lock().unwrap();
+    project.write(ONE, storing(1));
     project
-        .write(ONE, storing(1))
-        .write("programs/bad.asm", storing(2));
-    let report = project.test().expect_status(0);
-    assert_eq!(
-        report.verdicts(),
-        [("hack16/bad", "pass"), ("hack16/one", "pass")]
-    );
-    assert!(
-        report.of("warning").is_empty() && report.stderr.is_empty(),
-        "{report:?}"
-    );
-    assert_eq!(project.test().expect_status(0).count("cached"), 2);
-    expect_no_damage(&project);
-
-    // Collection removes each blob that no entry needs, so the old entries are still there.
-    project.json(&["cache", "gc"]).expect_status(0);
-    let [blobs, ledgers] = blobs_and_ledgers(&project);
-    assert!(old_blobs.keys().all(|blob| blobs.contains_key(blob)));
-    assert!(
-        ledgers.keys().eq(old_ledgers.keys()) && ledgers != old_ledgers,
-        "the build used another ledger"
-    );
-}
-
-#[test]
-fn a_cache_with_a_waiting_batch_opens() {
-    each_cache_command_finds_it_whole(&WITH_BATCH);
-    a_build_adds_to_it_and_loses_nothing(&WITH_BATCH);
-}
-
-#[test]
-fn a_cache_with_unfiled_results_opens() {
-    each_cache_command_finds_it_whole(&WITH_UNFILED);
-    a_build_adds_to_it_and_loses_nothing(&WITH_UNFILED);
+        .json(&["assemble", "one", "-o", "one.hack"])
+        .expect_status(0);
+    held.unlock().unwrap();
+    assert_eq!(project.stat("entries"), entries + 1);
+    expect_finished_without_damage(&project);
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use crate::support::rig::{Damage, ONE};
 use crate::support::{Project, copy_tree, storing, tree};
@@ -20,7 +21,7 @@ fn a_damaged_blob_is_a_miss_and_is_replaced() {
         .iter()
         .find(|name| blobs[**name] == published["hack16/asm/one/one"])
         .unwrap();
-    assert!(own.len() >= 12);
+    assert!(own.len() >= 2);
     let cases = own
         .iter()
         .zip(Damage::ALL.into_iter().cycle())
@@ -46,6 +47,41 @@ fn a_damaged_blob_is_a_miss_and_is_replaced() {
 }
 
 #[test]
+fn a_damaged_record_reruns_its_node_alone_and_a_damaged_pack_reruns_all_of_its_nodes() {
+    let project = Project::with_one();
+    let shared = tree(&project.stored("packs"));
+    let is_own = |pack: &Path| !shared.contains_key(pack.file_name().unwrap().to_str().unwrap());
+    project.test().expect_status(0);
+    let published = project.published();
+    let rebuild = || {
+        // With its closure in place, the verdict cache would answer for the test.
+        fs::remove_dir_all(project.path(".build")).unwrap();
+        let ran = project.test().expect_status(0).ran().len();
+        assert!(project.published() == published);
+        ran
+    };
+    let mut own = project.records();
+    own.retain(|record| is_own(&record.pack));
+    assert!(own.len() >= 5);
+    for record in &own {
+        record.damage();
+        assert_eq!((rebuild(), rebuild()), (1, 0));
+    }
+    for damage in [Damage::Empty, Damage::Delete, Damage::Folder] {
+        for name in tree(&project.stored("packs")).keys() {
+            let pack = project.stored("packs").join(name);
+            if is_own(&pack) && pack.metadata().unwrap().len() > 0 {
+                damage.apply(&pack);
+            }
+        }
+        assert_eq!((rebuild(), rebuild()), (own.len(), 0), "{damage:?}");
+    }
+    project.json(&["cache", "gc"]).expect_status(0);
+    project.json(&["cache", "verify"]).expect_status(0);
+    assert_eq!(rebuild(), 0);
+}
+
+#[test]
 fn damage_to_any_file_of_the_index_is_mended() {
     // `assemble` goes through the index and starts no tool, so many cases are affordable.
     let project = Project::cold();
@@ -66,7 +102,7 @@ fn damage_to_any_file_of_the_index_is_mended() {
     copy_tree(&index, &sound);
     let files = tree(&sound);
     assert!(
-        ["conf", "db", "snap."]
+        ["conf", "db", "filter", "snap."]
             .iter()
             .all(|kind| files.keys().any(|name| name.starts_with(kind)))
     );
@@ -128,7 +164,7 @@ fn a_damaged_verdict_cache_costs_no_process_and_is_replaced() {
         .test()
         .expect_status(1);
     let file = project
-        .stored("ledgers")
+        .stored("verdicts")
         .read_dir()
         .unwrap()
         .next()
@@ -159,18 +195,7 @@ fn a_file_in_place_of_one_of_the_caches_folders_is_removed() {
     let project = Project::cold();
     // An assembly error is cached, and needs no tool.
     project.write(ONE, "D=D*A\n").test().expect_status(1);
-    let shard = project
-        .stored("blobs")
-        .read_dir()
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
-    for folder in [shard]
-        .into_iter()
-        .chain(["blobs", "index", "ledgers", "scratch"].map(|name| project.stored(name)))
-    {
+    for folder in ["packs", "index", "verdicts", "scratch"].map(|name| project.stored(name)) {
         project.forget_verdicts();
         let _ = fs::remove_dir_all(&folder);
         let report = project.write(&folder, "in the way").test().expect_status(1);

@@ -236,3 +236,14 @@ fn a_jack_compiler_that_writes_elsewhere_is_told_the_name_of_a_class() {
         .expect_status(1)
         .expect_text("wrote out/Main.vm, and no Main.vm beside its source");
 }
+#[test]
+fn a_result_that_is_refused_for_its_size_is_not_cached() {
+    let project = course();
+    use_shell(&project, "yes @0 | head -c 17000000 >Add.asm");
+    let report = project.json(&["test", "07/Add"]).expect_status(1);
+    assert!(
+        report.stdout.contains("larger than the limit"),
+        "{report:?}"
+    );
+    assert!(project.stat("bytes") < 1_000_000);
+}

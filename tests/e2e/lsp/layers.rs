@@ -79,6 +79,12 @@ fn a_chip_has_errors_a_counterexample_completion_hover_and_definition() {
         "CHIP Own { IN a; OUT b; PARTS: Flip(inn=a, out=b); }",
     );
     editor.diagnostic("Own.hdl", "`inn`");
+    project.edit(
+        "Flip.hdl",
+        "IN in; OUT out; PARTS: Not(in=in, out=out)",
+        "IN inn; OUT o; PARTS: Not(in=inn, out=o)",
+    );
+    editor.diagnostic("Own.hdl", "`out`");
 }
 
 #[test]
@@ -104,6 +110,13 @@ fn vm_code_has_errors_completion_and_definition() {
             [&json!(editor.uri(file)), &json!(1)]
         );
     }
+    editor.open_buffer(
+        "Sys.vm",
+        "function Sys.init 0\ncall Math.abs 1\ncall Sys.g 0\ngoto EN\n",
+    );
+    editor.diagnostic("Sys.vm", "there is no label `EN`");
+    let missing = editor.diagnostic("Sys.vm", "there is no function");
+    assert_eq!(missing["range"]["start"]["line"], 2);
 }
 
 #[test]

@@ -15,14 +15,14 @@ type Options = &'static [&'static str];
 #[derive(Clone, Copy, Debug)]
 enum Interlude {
     Collect,
-    DamageBlob,
+    DamageFile,
     Clean,
     TestWith(Options),
 }
 
 const INTERLUDES: [Interlude; 6] = [
     Interlude::Collect,
-    Interlude::DamageBlob,
+    Interlude::DamageFile,
     Interlude::Clean,
     Interlude::TestWith(&["--comments", "full"]),
     Interlude::TestWith(&["--max-steps", "5"]),
@@ -123,14 +123,14 @@ impl Oracle {
                     .json(&["cache", "gc", "--max-size", &limit.to_string()])
                     .expect_status(0);
             }
-            Interlude::DamageBlob => {
-                let mut blobs = tree(&project.stored("blobs"));
-                blobs.retain(|_, bytes| bytes.iter().any(|&byte| byte != 0));
-                let blob = random.choice(blobs.keys()).unwrap();
-                random
-                    .choice(Damage::ALL)
-                    .unwrap()
-                    .apply(&project.stored("blobs").join(blob));
+            Interlude::DamageFile => {
+                let folder = project.stored(random.choice(["blobs", "packs"]).unwrap());
+                let mut files = tree(&folder);
+                files.retain(|_, bytes| bytes.iter().any(|&byte| byte != 0));
+                if let Some(name) = random.choice(files.keys()) {
+                    let damage = random.choice(Damage::ALL).unwrap();
+                    damage.apply(&folder.join(name));
+                }
             }
             Interlude::Clean => _ = project.run(&["clean"]).expect_status(0),
             Interlude::TestWith(options) => _ = self.check(options),

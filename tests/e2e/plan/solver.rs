@@ -144,7 +144,9 @@ fn a_type_error_that_release_0_1_cached_is_a_miss() {
         .into_iter()
         .find(|node| node["stage"] == "sail")
         .unwrap();
-    let description = fs::read(blob_path(&elsewhere, node["key"].as_str().unwrap())).unwrap();
+    let mut records = elsewhere.records().into_iter();
+    let record = records.find(|record| node["key"] == record.key().to_string());
+    let description = record.unwrap().description;
 
     let key = store(&project, &as_release_0_1_described(&description));
     let said = store(
@@ -154,7 +156,7 @@ fn a_type_error_that_release_0_1_cached_is_a_miss() {
     let entry = json!({"status": 1, "outputs": {"stdout": store(&project, "").to_string(), "stderr": said.to_string()}});
     let index = sled::Config::new()
         .segment_size(1 << 16)
-        .path(project.stored("index"))
+        .path(project.cache.join("hackbuild-v1/index"))
         .open()
         .unwrap();
     index
@@ -170,6 +172,7 @@ fn a_type_error_that_release_0_1_cached_is_a_miss() {
     drop(index);
 
     assert_eq!(project.test().verdicts(), [("hack16/one", "pass")]);
+    assert!(project.records().iter().any(|record| record.key() == key));
 }
 
 /// Leaves out each parameter, and each input other than a file, that release 0.1 did not have.
@@ -188,12 +191,11 @@ fn as_release_0_1_described(description: &[u8]) -> String {
     )
 }
 
-fn blob_path(project: &Project, digest: &str) -> PathBuf {
-    project.stored("blobs").join(&digest[..2]).join(digest)
-}
-
+/// Writes a blob as release 0.1 did.
 fn store(project: &Project, text: &str) -> blake3::Hash {
     let digest = blake3::hash(text.as_bytes());
-    project.write(blob_path(project, &digest.to_hex()), text);
+    let name = digest.to_hex();
+    let path = format!("hackbuild-v1/blobs/{}/{name}", &name[..2]);
+    project.write(project.cache.join(path), text);
     digest
 }

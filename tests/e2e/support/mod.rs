@@ -6,6 +6,7 @@ mod peer;
 mod project;
 mod report;
 pub mod rig;
+pub mod stored;
 
 pub use live::{Live, PATIENCE, eventually};
 pub use machine::Machine;

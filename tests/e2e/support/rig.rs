@@ -90,12 +90,12 @@ impl Project {
 
     /// A path in the cache's own folder.
     pub fn stored(&self, name: &str) -> PathBuf {
-        self.cache.join("hackbuild-v1").join(name)
+        self.cache.join("hackbuild-v2").join(name)
     }
 
     /// Makes the next run look up each node.
     pub fn forget_verdicts(&self) -> &Self {
-        fs::remove_dir_all(self.stored("ledgers")).unwrap();
+        fs::remove_dir_all(self.stored("verdicts")).unwrap();
         self
     }
 
@@ -169,7 +169,7 @@ impl Project {
 fn wrapper(tool: &str) -> PathBuf {
     let real = Project::cold().tool(tool, "path");
     let hook =
-        format!("hook=${{PWD%/hackbuild-v1/scratch/*}}.{tool}\n[ -f \"$hook\" ] && . \"$hook\"");
+        format!("hook=${{PWD%/hackbuild-v2/scratch/*}}.{tool}\n[ -f \"$hook\" ] && . \"$hook\"");
     let text = format!("#!/bin/sh\nreal='{real}'\n{hook}\nexec \"$real\" \"$@\"\n");
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("hooked-{tool}"));
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {

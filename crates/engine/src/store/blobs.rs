@@ -1,11 +1,11 @@
-//! Blobs, which are files named by the digest of their content. A blob is renamed into place when
-//! it is written, and checked against its name when it is read.
+//! Blobs, which are large outputs in files that are named by the digest of their content. A blob is
+//! renamed into place when it is written, and checked against its name when it is read.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Layout, Miss, Store};
+use super::usage::on_disk;
+use super::{Miss, Store};
 use crate::digest::{Blob, Digest};
 use crate::files;
 
@@ -15,16 +15,6 @@ impl Store {
             Ok(blob) if blob.digest() == digest => Ok(blob),
             _ => Err(Miss::LostBlob(digest)),
         }
-    }
-
-    pub fn read_blobs(
-        &self,
-        digests: BTreeMap<String, Digest>,
-    ) -> Result<BTreeMap<String, Blob>, Miss> {
-        digests
-            .into_iter()
-            .map(|(name, digest)| Ok((name, self.read_blob(digest)?)))
-            .collect()
     }
 
     /// Stores a blob, and returns the number of bytes by which the cache grew. A damaged copy is
@@ -41,7 +31,7 @@ impl Store {
         {
             self.write_atomically(&path, blob.bytes())?;
         }
-        Ok(blob.bytes().len() as u64)
+        Ok(on_disk(blob.bytes().len() as u64))
     }
 
     /// Writes a file so that a reader sees either all of it or no file. If the new content cannot
@@ -63,44 +53,4 @@ impl Store {
 
 fn move_to(temporary: &Path, path: &Path) -> io::Result<()> {
     files::in_folder(path, || files::rename(temporary, path))
-}
-
-impl Layout {
-    /// Returns the digest and the size of each blob.
-    pub(super) fn list_blobs(&self) -> io::Result<Vec<(Digest, u64)>> {
-        let mut blobs = Vec::new();
-        for shard in files::entries(&self.blobs())? {
-            let named = named_by_digest(&shard.path())?.into_iter();
-            blobs.extend(
-                named.filter(|&(digest, _)| self.blob(digest).parent() == Some(&shard.path())),
-            );
-        }
-        Ok(blobs)
-    }
-
-    /// Returns the total size of all blobs and verdict caches.
-    pub(super) fn measure(&self) -> io::Result<u64> {
-        Ok(self
-            .list_blobs()?
-            .into_iter()
-            .chain(named_by_digest(&self.verdict_caches())?)
-            .map(|(_, size)| size)
-            .sum())
-    }
-}
-
-/// Returns the digest and the size of each file in `folder` whose name is a digest as hackbuild
-/// writes it.
-pub(super) fn named_by_digest(folder: &Path) -> io::Result<Vec<(Digest, u64)>> {
-    let mut found = Vec::new();
-    for file in files::entries(folder)? {
-        let name = file.file_name().to_string_lossy().into_owned();
-        if let Ok(digest) = name.parse::<Digest>()
-            && digest.to_string() == name
-            && let Some(metadata) = files::if_present(file.metadata())?
-        {
-            found.push((digest, metadata.len()));
-        }
-    }
-    Ok(found)
 }

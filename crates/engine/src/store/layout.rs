@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::packs::PackId;
 use crate::digest::Digest;
 
-/// Each incompatible format gets its own folder, so no version reads, counts or deletes what an
-/// incompatible version wrote. Nothing else in the user's cache folder is ever touched.
-const FOLDER: &str = "hackbuild-v1";
+/// Each incompatible format gets its own folder, so that no release reads what it would misread.
+/// Apart from the folder of an older format, nothing else in the user's cache folder is ever touched.
+const FOLDER: &str = "hackbuild-v2";
 
 #[derive(Clone)]
 pub struct Layout(PathBuf);
@@ -40,8 +41,15 @@ impl Layout {
     }
 
     pub(super) fn blob(&self, digest: Digest) -> PathBuf {
-        let hex = digest.to_string();
-        self.blobs().join(&hex[..2]).join(hex)
+        self.blobs().join(digest.to_string())
+    }
+
+    pub(super) fn packs(&self) -> PathBuf {
+        self.0.join("packs")
+    }
+
+    pub(super) fn pack(&self, pack: PackId) -> PathBuf {
+        self.packs().join(format!("{pack:016x}"))
     }
 
     pub(super) fn index(&self) -> PathBuf {
@@ -62,12 +70,15 @@ impl Layout {
     }
 
     pub(super) fn verdict_caches(&self) -> PathBuf {
-        self.0.join("ledgers")
+        self.0.join("verdicts")
     }
 
     pub(super) fn verdict_cache(&self, project: &Path) -> PathBuf {
-        self.verdict_caches()
-            .join(Digest::of(project.as_os_str().as_encoded_bytes()).to_string())
+        self.verdict_cache_named(Digest::of(project.as_os_str().as_encoded_bytes()))
+    }
+
+    pub(super) fn verdict_cache_named(&self, name: Digest) -> PathBuf {
+        self.verdict_caches().join(name.to_string())
     }
 
     pub(super) fn scratch(&self) -> PathBuf {

@@ -1,38 +1,45 @@
-//! The cache on disk. It holds blobs that are named by their content, and an index from keys to
-//! those blobs. `cache-schema/README.md` in the repository documents the format.
+//! The cache on disk. Each result is a record in a pack, and an index leads from a key to its record.
+//! `cache-schema/README.md` in the repository documents the format.
 
 mod blobs;
 mod clock;
 mod collect;
 mod index;
+mod inventory;
 mod layout;
 mod migrations;
+mod packs;
+mod record;
 mod scratch;
 #[cfg(test)]
 mod tests;
+mod usage;
 mod verdicts;
 
 use std::path::Path;
+use std::sync::Once;
 
 pub use clock::Clock;
 pub use collect::Budget;
 pub use layout::Layout;
+pub use record::StoredOutputs;
 pub use scratch::Scratch;
 pub use verdicts::{VerdictCache, VerdictRecord};
 
 use self::index::{Batch, Entry, Index, IndexLocked};
+use self::packs::Packs;
 use crate::digest::Digest;
 use crate::graph::{Description, Key, Outcome};
 
 /// Why a key has no outcome in the store.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Miss {
-    #[error("no description has its key")]
-    Unknown,
     #[error("the index has no entry for it")]
     NoEntry,
     #[error("another process holds the index")]
     IndexHeld,
+    #[error("its record is missing or damaged")]
+    LostRecord,
     #[error("blob {0} is missing or damaged")]
     LostBlob(Digest),
 }
@@ -42,6 +49,8 @@ pub struct Store {
     layout: Layout,
     clock: Clock,
     index: Index,
+    packs: Packs,
+    migration: Once,
     pub scratch: Scratch,
 }
 
@@ -50,47 +59,42 @@ impl Store {
         Self {
             layout: layout.clone(),
             index: Index::new(layout, &clock),
+            packs: Packs::new(layout),
+            migration: Once::new(),
             clock,
             scratch: Scratch::new(layout),
         }
     }
 
-    /// Returns the outcome for `key`, after checking each of its blobs. Damage gives a [`Miss`]. An
-    /// error means that the cache cannot be used at all.
+    /// Returns the outcome for `key`, after checking its record and its blobs. Damage gives a
+    /// [`Miss`]. An error means that the cache cannot be used at all.
     pub fn get(&self, key: Key) -> anyhow::Result<Result<Outcome, Miss>> {
-        // An entry counts only if its description is stored too.
-        if self.read_blob(key.description_digest()).is_err() {
-            return Ok(Err(Miss::Unknown));
-        }
-        let whole = |entry: Entry| {
-            Ok(Outcome {
-                status: entry.status,
-                outputs: self.read_blobs(entry.outputs)?,
-            })
+        self.look_up(key, |entry| self.read_outcome(key, entry))
+    }
+
+    fn look_up<T>(
+        &self,
+        key: Key,
+        read: impl Fn(&Entry) -> Result<T, Miss>,
+    ) -> anyhow::Result<Result<T, Miss>> {
+        self.migrate(index::LOCK_TIMEOUT);
+        let unwritten = match self.index.get_unwritten(key).map(|entry| read(&entry)) {
+            Some(Ok(found)) => return Ok(Ok(found)),
+            unwritten => unwritten,
         };
-        Ok(self.index.get(key)?.and_then(whole))
+        // If an unwritten entry cannot be read, a collection may have moved its record, and put
+        // the new location into the index.
+        Ok(match self.index.get_written(key)? {
+            Ok(entry) => read(&entry),
+            Err(miss) => unwritten.unwrap_or(Err(miss)),
+        })
     }
 
     pub fn put(&self, description: &Description, outcome: &Outcome) -> anyhow::Result<()> {
         let description = description.encode();
-        let mut added = 0;
-        for blob in outcome.outputs.values().chain([&description]) {
-            added += self.write_blob(blob)?;
-        }
-        let outputs = outcome
-            .outputs
-            .iter()
-            .map(|(name, blob)| (name.clone(), blob.digest()))
-            .collect();
+        let (entry, added_bytes) = self.write_record(&description, outcome)?;
         let key = Key::from_description_digest(description.digest());
-        self.index.put(
-            key,
-            Entry {
-                status: outcome.status,
-                outputs,
-            },
-            added,
-        );
+        self.index.put(key, entry, added_bytes);
         Ok(())
     }
 
@@ -101,7 +105,8 @@ impl Store {
 
     /// Returns the description from which `key` was made, if it is still stored.
     pub fn description(&self, key: Key) -> Option<Description> {
-        serde_json::from_slice(self.read_blob(key.description_digest()).ok()?.bytes()).ok()
+        let found = self.look_up(key, |entry| self.read_description(key, entry));
+        serde_json::from_slice(&found.ok()?.ok()?).ok()
     }
 
     /// Reads the verdict cache of the project at `root`. From now on, [`Self::get`] also finds the
@@ -128,7 +133,7 @@ impl Store {
 
     /// Ends a round, and evicts entries if the cache has grown beyond `max_bytes`.
     pub fn close(&self, max_bytes: u64) -> anyhow::Result<()> {
-        // A killed build may have written blobs that it never added to the recorded size.
+        // A killed build may have written results that it never added to the recorded size.
         let must_recount = self.scratch.take_found_abandoned();
         let size = self.index.close(must_recount)?;
         if size.is_none_or(|bytes| bytes <= max_bytes) {

@@ -1,12 +1,11 @@
 //! The store in a temporary folder, with a clock that the test sets.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use super::index::Batch;
 use super::{Budget, Clock, Layout, Miss, Store, VerdictRecord};
 use crate::digest::Blob;
 use crate::graph::{Description, Key, Outcome};
@@ -59,6 +58,17 @@ impl Cache {
         result
     }
 
+    fn packs(&self) -> Vec<PathBuf> {
+        let packs = crate::files::entries(&self.layout.packs()).unwrap();
+        packs.iter().map(|pack| pack.path()).collect()
+    }
+
+    fn collect(&self, age: Option<u64>) {
+        let age = age.map(Duration::from_millis);
+        let budget = Budget { bytes: LARGE, age };
+        self.open().collect(budget, LOCK_TIMEOUT).unwrap();
+    }
+
     fn get(&self, root: &str, name: &str) -> Result<Outcome, Miss> {
         self.build(root, true, |store, _| store.get(key(name)).unwrap())
     }
@@ -87,14 +97,19 @@ fn record(name: &str) -> VerdictRecord<u8> {
 #[test]
 fn each_miss_has_its_reason() {
     let cache = Cache::new();
-    cache.build("p", false, |store, _| put(store, "a"));
-    assert_eq!(
-        (cache.get("p", "a"), cache.get("p", "b")),
-        (Ok(outcome("a")), Err(Miss::Unknown))
-    );
-    let digest = Blob::new("a").digest();
+    let large = "large".repeat(10_000);
+    cache.build("p", false, |store, _| {
+        put(store, "a");
+        put(store, &large);
+    });
+    assert_eq!(cache.get("p", "a"), Ok(outcome("a")));
+    assert_eq!(cache.get("p", &large), Ok(outcome(&large)));
+    assert_eq!(cache.get("p", "b"), Err(Miss::NoEntry));
+    let digest = Blob::new(&large).digest();
     std::fs::write(cache.layout.blob(digest), "damaged").unwrap();
-    assert_eq!(cache.get("p", "a"), Err(Miss::LostBlob(digest)));
+    assert_eq!(cache.get("p", &large), Err(Miss::LostBlob(digest)));
+    std::fs::write(&cache.packs()[0], "damaged").unwrap();
+    assert_eq!(cache.get("p", "a"), Err(Miss::LostRecord));
     std::fs::remove_dir_all(cache.layout.index()).unwrap();
     assert_eq!(cache.get("p", "a"), Err(Miss::NoEntry));
 }
@@ -169,16 +184,7 @@ fn collection_goes_by_last_use_through_the_index_or_through_a_record() {
         assert!(verdicts.get::<u8>("test", key("inputs")).is_some());
     });
     cache.pass(DAY);
-    cache
-        .open()
-        .collect(
-            Budget {
-                bytes: LARGE,
-                age: Some(Duration::from_millis(2 * DAY)),
-            },
-            LOCK_TIMEOUT,
-        )
-        .unwrap();
+    cache.collect(Some(2 * DAY));
     assert_eq!(
         ["idle", "looked up", "recorded"].map(|name| cache.get("p", name).is_ok()),
         [false, true, true]
@@ -215,34 +221,110 @@ fn a_record_answers_only_to_its_key_and_goes_after_a_month_unused() {
 }
 
 #[test]
-fn a_batch_that_the_first_release_left_waiting_is_taken_in_unless_it_is_damaged() {
-    for is_damaged in [false, true] {
-        let cache = Cache::new();
-        let first = cache.open();
-        put(&first, "a");
-        let batch: Batch = first.file_results(true, LARGE).unwrap();
-        let json = Blob::new(serde_json::to_vec(&batch).unwrap());
-        let text = json.text().replace(
-            r#""status":0"#,
-            if is_damaged {
-                r#""status":1"#
-            } else {
-                r#""status":0"#
-            },
-        );
-        crate::files::write_new(
-            &cache
-                .layout
-                .root()
-                .join("waiting")
-                .join(json.digest().to_string()),
-            text.as_bytes(),
-        )
-        .unwrap();
-        assert_eq!(
-            cache.open().verify(LOCK_TIMEOUT).unwrap().len(),
-            usize::from(is_damaged)
-        );
-        assert_eq!(cache.get("p", "a").is_ok(), !is_damaged);
+fn a_flipped_bit_anywhere_in_a_pack_costs_exactly_one_result() {
+    let cache = Cache::new();
+    let names = ["a", "b"];
+    cache.build("p", true, |store, _| names.map(|name| put(store, name)));
+    let pack = &cache.packs()[0];
+    let sound = std::fs::read(pack).unwrap();
+    let store = cache.open();
+    store.verdict_cache(Path::new("p"));
+    for position in 0..sound.len() {
+        let mut damaged = sound.clone();
+        damaged[position] ^= 1;
+        std::fs::write(pack, damaged).unwrap();
+        let expected = if position < sound.len() / 2 {
+            [Err(Miss::LostRecord), Ok(outcome("b"))]
+        } else {
+            [Ok(outcome("a")), Err(Miss::LostRecord)]
+        };
+        assert_eq!(names.map(|name| store.get(key(name)).unwrap()), expected);
     }
+    assert_eq!(cache.open().verify(LOCK_TIMEOUT).unwrap().len(), 1);
+    assert_eq!(cache.open().verify(LOCK_TIMEOUT).unwrap().len(), 0);
+    assert_eq!(cache.get("p", "a"), Ok(outcome("a")));
+}
+
+#[test]
+fn a_sound_record_of_another_key_is_a_miss() {
+    let cache = Cache::new();
+    cache.build("p", false, |store, _| {
+        ["a", "b"].map(|name| put(store, name))
+    });
+    let pack = &cache.packs()[0];
+    let mut records = std::fs::read(pack).unwrap();
+    let half = records.len() / 2;
+    records.rotate_left(half);
+    std::fs::write(pack, records).unwrap();
+    assert_eq!(cache.get("p", "a"), Err(Miss::LostRecord));
+}
+
+#[test]
+fn collection_merges_small_packs_and_leaves_no_evicted_bytes() {
+    let cache = Cache::new();
+    cache.build("p", false, |store, _| {
+        put(store, "evicted");
+        cache.pass(2 * DAY);
+        put(store, "filed");
+    });
+    cache.build("p", true, |store, _| put(store, "unfiled"));
+    assert_eq!(cache.packs().len(), 2);
+    cache.collect(Some(DAY));
+    let packs = cache.packs();
+    let bytes = std::fs::read(&packs[0]).unwrap();
+    assert!(packs.len() == 1 && memchr::memmem::find(&bytes, b"evicted").is_none());
+    // The verdict cache of `p` still has the old location of the unfiled result.
+    for (root, name) in [("other", "filed"), ("other", "unfiled"), ("p", "unfiled")] {
+        assert_eq!(cache.get(root, name), Ok(outcome(name)), "{root}");
+    }
+    assert_eq!(cache.open().verify(LOCK_TIMEOUT).unwrap(), [""; 0]);
+    cache.collect(None);
+    assert_eq!(cache.packs(), packs, "a pack without waste is not copied");
+}
+
+#[test]
+fn a_build_whose_pack_is_collected_begins_another_and_files_nothing_that_is_gone() {
+    let cache = Cache::new();
+    cache.build("p", false, |store, _| {
+        put(store, "before");
+        cache.collect(None);
+        put(store, "after");
+    });
+    assert_eq!(cache.get("p", "before"), Err(Miss::NoEntry));
+    assert_eq!(cache.get("p", "after"), Ok(outcome("after")));
+    assert_eq!(cache.open().verify(LOCK_TIMEOUT).unwrap(), [""; 0]);
+}
+
+#[test]
+fn the_filter_grows_with_the_index_and_verification_repairs_it() {
+    let cache = Cache::new();
+    let names = Vec::from_iter((0..1000).map(|number| number.to_string()));
+    for names in names.chunks(500) {
+        cache.build("p", false, |store, _| {
+            names.iter().for_each(|name| put(store, name))
+        });
+    }
+    let hits = || {
+        cache.build("other", true, |store, _| {
+            let is_hit = |name: &&String| store.get(key(name)).unwrap().is_ok();
+            names.iter().filter(is_hit).count()
+        })
+    };
+    let filter = cache.layout.index().join("filter");
+    assert_eq!((hits(), filter.metadata().unwrap().len()), (1000, 8192));
+    std::fs::write(&filter, [0; 8192]).unwrap();
+    assert_eq!(hits(), 0);
+    let damage = cache.open().verify(LOCK_TIMEOUT).unwrap();
+    assert_eq!(
+        (hits(), damage),
+        (1000, vec!["the index was damaged".into()])
+    );
+}
+
+#[test]
+fn a_miss_does_not_wait_for_the_index() {
+    let cache = Cache::new();
+    cache.build("p", false, |store, _| put(store, "a"));
+    let _held = Lock::take(&cache.layout.index_lock()).unwrap();
+    assert_eq!(cache.open().get(key("b")).unwrap(), Err(Miss::NoEntry));
 }

@@ -11,11 +11,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_bytes::Bytes;
 
 use super::Store;
 use super::clock::{self, Time};
 use super::index::Batch;
-use super::migrations::OldSharedNodes;
 use crate::digest::{seal, unseal};
 use crate::graph::Key;
 
@@ -38,10 +38,9 @@ pub struct VerdictRecord<T> {
 /// version of hackbuild can tell which nodes are in use.
 #[derive(Default, Serialize, Deserialize)]
 struct StoredFile<'a> {
-    shared: OldSharedNodes,
     /// Each item is a name, the time of last use, and the encoded [`VerdictRecord`].
     #[serde(borrow)]
-    records: Vec<(&'a str, Option<Time>, &'a [u8])>,
+    records: Vec<(&'a str, Option<Time>, &'a Bytes)>,
 }
 
 struct EncodedRecord {
@@ -58,7 +57,6 @@ pub struct VerdictCache<'a> {
     last_run: Time,
     pub(super) is_damaged: bool,
     pub is_changed: bool,
-    shared: OldSharedNodes,
     records: HashMap<String, EncodedRecord>,
 }
 
@@ -85,7 +83,6 @@ impl<'a> VerdictCache<'a> {
             path,
             is_damaged,
             is_changed: false,
-            shared: stored.shared,
             records: stored
                 .records
                 .iter()
@@ -162,7 +159,7 @@ impl<'a> VerdictCache<'a> {
 
     /// Returns a key that identifies the present encoding of a [`Batch`].
     fn unfiled_key() -> Key {
-        Key::from_description_digest(crate::digest::Digest::of(b"batch 1"))
+        Key::from_description_digest(crate::digest::Digest::of(b"batch 2"))
     }
 
     pub fn save(mut self, unfiled: &Batch) -> std::io::Result<()> {
@@ -188,15 +185,11 @@ impl<'a> VerdictCache<'a> {
             };
             self.is_changed |= used.is_some() != record.used.is_some();
             if used.is_none_or(|used| used + LIFETIME >= now) {
-                records.push((name.as_str(), used, &record.encoded[..]));
+                records.push((name.as_str(), used, Bytes::new(&record.encoded)));
             }
         }
         if self.is_changed {
-            let file = seal(&StoredFile {
-                shared: OldSharedNodes::default(),
-                records,
-            })
-            .expect("plain data");
+            let file = seal(&StoredFile { records }).expect("plain data");
             self.store.write_atomically(&self.path, &file)?;
         }
         // This fails on a read-only cache, where nothing will be evicted anyway.
@@ -210,12 +203,11 @@ impl<'a> VerdictCache<'a> {
     /// Returns each node that this cache names, with the time at which the node was last used
     /// through this cache.
     pub(super) fn uses(&self) -> Vec<(Key, Time)> {
-        let own = self.records.values().flat_map(|record| {
+        let uses = self.records.values().flat_map(|record| {
             let used = record.used.unwrap_or(self.last_run);
             record.nodes().into_iter().map(move |(_, key)| (key, used))
         });
-        own.chain(self.shared.keys().map(|key| (key, self.last_run)))
-            .collect()
+        uses.collect()
     }
 }
 

@@ -45,16 +45,7 @@ pub enum LinkError {
 pub fn link(own: &[File], library: &[File], needs_sys_init: bool) -> Result<Linked, LinkError> {
     let files = [own, library].concat();
     let (classes, needs_sys_init) = gather(&files, own.len(), needs_sys_init)?;
-    let mut linker = Linker {
-        files: &files,
-        has_library: !library.is_empty(),
-        commands: Vec::new(),
-        functions: HashMap::new(),
-        labels: HashMap::new(),
-        statics: Vec::new(),
-        errors: Vec::new(),
-        warnings: Vec::new(),
-    };
+    let mut linker = Linker::new(&files, !library.is_empty());
     for (file, class) in classes {
         if file < own.len() {
             let warnings = class.warnings.iter().cloned();
@@ -81,6 +72,28 @@ pub fn link(own: &[File], library: &[File], needs_sys_init: bool) -> Result<Link
         program,
         warnings: linker.warnings,
     })
+}
+
+/// Returns the errors and warnings that can be found in one file without the rest of its program. A
+/// call of a function of another class is assumed to be right.
+pub fn check_alone(file: File) -> Vec<Diagnostic> {
+    let mut class = match parse(file.text) {
+        Ok(class) => class,
+        Err(errors) => return errors,
+    };
+    class.statements.retain(|statement| {
+        !matches!(&statement.command, Command::Call(name, _) if class_of(name) != file.class)
+    });
+    let mut found = std::mem::take(&mut class.warnings);
+    let files = [file];
+    let mut linker = Linker::new(&files, false);
+    match linker.add(0, class) {
+        Err(LinkError::Invalid(errors)) => linker.errors.extend(errors),
+        _ => linker.resolve(),
+    }
+    let by_linker = linker.errors.into_iter().chain(linker.warnings);
+    found.extend(by_linker.map(|(_, diagnostic)| diagnostic));
+    found
 }
 
 /// Returns the positions in `library` of the classes that the program needs. A program that does not
@@ -151,7 +164,20 @@ struct Linker<'a> {
     warnings: Vec<(usize, Diagnostic)>,
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
+    fn new(files: &'a [File<'a>], has_library: bool) -> Self {
+        Self {
+            files,
+            has_library,
+            commands: Vec::new(),
+            functions: HashMap::new(),
+            labels: HashMap::new(),
+            statics: Vec::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
     fn add(&mut self, file: usize, class: Class) -> Result<(), LinkError> {
         let mut function = None;
         let mut static_count = 0;

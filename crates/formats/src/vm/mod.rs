@@ -10,7 +10,7 @@ mod tests;
 
 use std::fmt;
 
-pub use link::{File, LinkError, Linked, NO_LIBRARY_HINT, link, needed_classes};
+pub use link::{File, LinkError, Linked, NO_LIBRARY_HINT, check_alone, link, needed_classes};
 pub use operand::{read_assignment, read_condition, read_side};
 pub use parse::{Class, Statement, parse};
 pub use program::{Frame, Placed, Program};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::graph::Key;
 use crate::store::clock::Time;
+use crate::store::packs::Location;
 
 /// These limit how much a project can hold in the cache without the index having counted it.
 const MAX_UNCOUNTED_BYTES: u64 = 512 << 10;
@@ -15,18 +16,10 @@ const MAX_UNCOUNTED_USES: usize = 128;
 /// What the index holds for one key.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
-    pub status: i32,
-    pub outputs: BTreeMap<String, Digest>,
-}
-
-impl Entry {
-    /// Returns every blob that the entry under `key` needs, including its description.
-    pub fn blobs(&self, key: Key) -> impl Iterator<Item = Digest> {
-        self.outputs
-            .values()
-            .copied()
-            .chain([key.description_digest()])
-    }
+    /// Where the node's record is.
+    pub location: Location,
+    /// The blobs to which the record refers, so that a collection need not read the record.
+    pub blobs: Vec<Digest>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! The sled database that holds the index, opened under a lock file. A damaged database is replaced
 //! by an empty database.
 
+use std::collections::HashMap;
 use std::io::{self, ErrorKind, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -8,18 +9,19 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::{Batch, Entry};
-use crate::digest::Digest;
+use super::buckets::{self, Rows};
+use super::{Batch, Entry, Filter};
 use crate::files;
 use crate::graph::Key;
-use crate::store::clock::Time;
-use crate::store::{Layout, migrations};
+use crate::store::Layout;
+use crate::store::usage::{self, Listing};
 use crate::sys::{self, Lock};
 
-/// These begin sled's keys. `ENTRY` and `USE` are followed by a node's key.
-const ENTRY: u8 = b'e';
-const USE: u8 = b'u';
+/// The running total of the space that the files outside the index take.
 const FILE_BYTES: &[u8] = b"size";
+
+/// The running total of rows, which decides the size of the filter.
+const ROW_COUNT: &[u8] = b"rows";
 
 /// The number of writes is recorded under this name both in sled and in a file beside sled's files.
 /// sled silently skips data that it cannot read, and may then lose every later write too. A count
@@ -50,13 +52,6 @@ pub struct Database {
     lock_timeout: Duration,
     /// Whether damage was found, and the damaged data discarded.
     pub was_damaged: bool,
-}
-
-pub struct Row {
-    pub key: Key,
-    /// This is `None` if the entry is malformed.
-    pub entry: Option<Entry>,
-    pub used: Time,
 }
 
 impl Database {
@@ -93,17 +88,11 @@ impl Database {
                 Ok(())
             }
         })?;
-        // A failure is not fatal. On a full disk the batches stay where they are, and garbage
-        // collection must still be able to run.
-        if let Err(error) = migrations::import_waiting_batches(&mut database, layout) {
-            tracing::warn!(%error, "waiting batches not taken in");
-        }
         Ok(database)
     }
 
     pub fn get(&mut self, key: Key) -> anyhow::Result<Option<Entry>> {
-        let value = self.with_recovery(|sled| sled.get(sled_key(ENTRY, key)))?;
-        Ok(value.and_then(|value| serde_json::from_slice(&value).ok()))
+        self.with_recovery(|sled| buckets::get(sled, key))
     }
 
     /// Writes a batch, and returns the size of the cache.
@@ -112,24 +101,27 @@ impl Database {
         check_free_space(&self.layout)?;
         let layout = self.layout.clone();
         // Garbage collection holds the index too, so this check ensures that no entry is written
-        // whose blobs have just been removed.
-        batch
-            .entries
-            .retain(|&key, entry| entry.blobs(key).all(|blob| layout.blob(blob).exists()));
-        // A new index has no recorded size, but the blobs of a lost index may still be there.
+        // whose record or blobs have just been removed.
+        let mut has_pack = HashMap::new();
+        batch.entries.retain(|_, Entry { location, blobs }| {
+            let exists = || layout.pack(location.pack).exists();
+            *has_pack.entry(location.pack).or_insert_with(exists)
+                && blobs.iter().all(|&blob| layout.blob(blob).exists())
+        });
+        // A new index has no recorded size, but the files of a lost index may still be there.
         self.write_with(batch, |counted| match counted {
             Some(counted) => Ok(counted.saturating_add(batch.added_bytes)),
-            None => layout.measure(),
+            None => Ok(Listing::of(&layout)?.bytes_on_disk()),
         })
     }
 
     /// Measures the files again, and returns the size of the cache.
     pub fn recount(&mut self) -> anyhow::Result<u64> {
-        let bytes = self.layout.measure()?;
+        let bytes = Listing::of(&self.layout)?.bytes_on_disk();
         self.write_with(&Batch::default(), |_| Ok(bytes))
     }
 
-    /// `count` is given the recorded size of blobs and verdict caches, and returns the one to
+    /// `count` is given the recorded size of the files outside the index, and returns the size to
     /// record.
     fn write_with(
         &mut self,
@@ -137,18 +129,20 @@ impl Database {
         count: impl Fn(Option<u64>) -> io::Result<u64>,
     ) -> anyhow::Result<u64> {
         let counter_file = self.folder.join(WRITES);
+        let filter = Filter::in_folder(&self.folder);
         let file_bytes = self.with_recovery(|sled| {
-            for (&key, entry) in &batch.entries {
-                sled.insert(
-                    sled_key(ENTRY, key),
-                    serde_json::to_vec(entry).map_err(io::Error::from)?,
-                )?;
+            // The filter is written first, so that a kill leaves no row that the filter hides.
+            let row_count = decode_number(sled.get(ROW_COUNT)?.as_deref());
+            let new_keys = batch.entries.keys().copied();
+            if filter.has_room_for(row_count + batch.entries.len() as u64) {
+                filter.add(new_keys)?;
+            } else {
+                let mut keys = all_keys(sled)?;
+                keys.extend(new_keys);
+                filter.rebuild(&keys)?;
             }
-            for (&key, &time) in &batch.uses {
-                sled.fetch_and_update(sled_key(USE, key), |old| {
-                    Some(decode_number(old).max(time).to_be_bytes().to_vec())
-                })?;
-            }
+            let row_count = row_count + buckets::apply(sled, batch)?;
+            sled.insert(ROW_COUNT, &row_count.to_be_bytes())?;
             let file_bytes = count(
                 sled.get(FILE_BYTES)?
                     .map(|counted| decode_number(Some(&counted))),
@@ -169,35 +163,33 @@ impl Database {
         Ok(file_bytes.saturating_add(self.size()))
     }
 
-    pub fn rows(&mut self) -> anyhow::Result<Vec<Row>> {
+    pub fn rows(&mut self) -> anyhow::Result<Rows> {
         self.with_recovery(|sled| {
-            let mut rows = Vec::new();
-            for pair in sled.scan_prefix([ENTRY]) {
-                let (found, value) = pair?;
-                let Ok(digest) = <[u8; 32]>::try_from(&found[1..]) else {
-                    continue;
-                };
-                let key = Key::from_description_digest(Digest::from(digest));
-                let used = decode_number(sled.get(sled_key(USE, key))?.as_deref());
-                rows.push(Row {
-                    key,
-                    entry: serde_json::from_slice(&value).ok(),
-                    used,
-                });
+            let mut rows = Rows::new();
+            for bucket in buckets::all(sled) {
+                rows.extend(bucket?);
             }
             Ok(rows)
         })
     }
 
+    pub fn keys(&mut self) -> anyhow::Result<Vec<Key>> {
+        self.with_recovery(all_keys)
+    }
+
+    pub fn count_rows(&mut self) -> anyhow::Result<usize> {
+        self.with_recovery(|sled| buckets::all(sled).map(|rows| Ok(rows?.len())).sum())
+    }
+
     /// Replaces the database by a new database that holds only `rows`. This is the only way to make
     /// sled's file shrink.
-    pub fn replace(&mut self, rows: Vec<Row>, file_bytes: u64) -> anyhow::Result<()> {
+    pub fn replace(&mut self, rows: Rows, file_bytes: u64) -> anyhow::Result<()> {
         let index = self.layout.index();
         let next = self.layout.next_index();
-        let uses = rows.iter().map(|row| (row.key, row.used)).collect();
+        let uses = rows.iter().map(|(&key, row)| (key, row.used)).collect();
         let entries = rows
             .into_iter()
-            .filter_map(|row| Some((row.key, row.entry?)))
+            .map(|(key, row)| (key, row.entry))
             .collect();
         let batch = Batch {
             entries,
@@ -230,13 +222,7 @@ impl Database {
     }
 
     pub fn size(&self) -> u64 {
-        let files = walkdir::WalkDir::new(self.layout.index())
-            .into_iter()
-            .filter_map(|file| file.ok()?.metadata().ok());
-        files
-            .filter(|file| file.is_file())
-            .map(|file| file.len())
-            .sum()
+        usage::of_folder(&self.layout.index())
     }
 
     fn erase(&mut self) -> io::Result<()> {
@@ -274,7 +260,7 @@ impl Database {
     fn connect(&mut self) -> sled::Result<&sled::Db> {
         let sled = match self.sled.take() {
             Some(sled) => sled,
-            None => open(&self.folder, self.lock_timeout)?,
+            None => open_sled(&self.folder, self.lock_timeout)?,
         };
         Ok(self.sled.insert(sled))
     }
@@ -292,7 +278,7 @@ pub fn check_free_space(layout: &Layout) -> anyhow::Result<()> {
 
 /// Opens sled, and retries while it is locked. sled's own lock can briefly outlive its last user,
 /// either in one of sled's threads or in a child process that is being started.
-fn open(folder: &Path, lock_timeout: Duration) -> sled::Result<sled::Db> {
+pub fn open_sled(folder: &Path, lock_timeout: Duration) -> sled::Result<sled::Db> {
     let started = Instant::now();
     loop {
         // Every open reads the newest segment whole, so small segments make it quick.
@@ -335,8 +321,12 @@ fn is_damage(error: &sled::Error) -> bool {
     }
 }
 
-fn sled_key(kind: u8, key: Key) -> Vec<u8> {
-    [&[kind], &key.description_digest().as_bytes()[..]].concat()
+fn all_keys(sled: &sled::Db) -> sled::Result<Vec<Key>> {
+    let mut keys = Vec::new();
+    for bucket in buckets::all(sled) {
+        keys.extend(bucket?.into_keys());
+    }
+    Ok(keys)
 }
 
 fn decode_number(bytes: Option<&[u8]>) -> u64 {

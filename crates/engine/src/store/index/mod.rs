@@ -5,7 +5,9 @@
 //! until a lease ends, or until they have waited for long enough.
 
 mod batch;
+mod buckets;
 mod database;
+mod filter;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +16,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 pub use batch::{Batch, Entry};
-pub use database::{Database, IndexLocked, MIN_FREE_BYTES, Row};
+pub use buckets::{Row, Rows};
+pub use database::{Database, IndexLocked, MIN_FREE_BYTES, open_sled};
+pub use filter::Filter;
 use parking_lot::Mutex;
 
 use super::clock::{Clock, Time};
@@ -36,6 +40,7 @@ const MAX_WRITE_DELAY: Time = 2000;
 
 pub struct Index {
     state: Arc<Mutex<State>>,
+    filter: Filter,
     /// This flag is outside the mutex, because an urgent node reads it and must not wait.
     has_given_up: Arc<AtomicBool>,
 }
@@ -82,20 +87,23 @@ impl Index {
         };
         Self {
             state: Arc::new(Mutex::new(state)),
+            filter: Filter::in_folder(&layout.index()),
             has_given_up,
         }
     }
 
-    pub fn get(&self, key: Key) -> anyhow::Result<Result<Entry, Miss>> {
-        let state = &mut *self.state.lock();
-        if let Some(entry) = state
-            .pending
-            .entries
-            .get(&key)
-            .or(state.handed_over.get(&key))
-        {
-            return Ok(Ok(entry.clone()));
+    /// Returns the entry for `key` that has not been written to the index yet, if there is one.
+    pub fn get_unwritten(&self, key: Key) -> Option<Entry> {
+        let state = self.state.lock();
+        let pending = state.pending.entries.get(&key);
+        pending.or(state.handed_over.get(&key)).cloned()
+    }
+
+    pub fn get_written(&self, key: Key) -> anyhow::Result<Result<Entry, Miss>> {
+        if !self.filter.may_contain(key) {
+            return Ok(Err(Miss::NoEntry));
         }
+        let state = &mut *self.state.lock();
         if state.lease.is_none() {
             let Some(database) = state.open()? else {
                 return Ok(Err(Miss::IndexHeld));
