@@ -62,6 +62,11 @@ impl Project {
         remove(&self.root.join(".build"))
     }
 
+    pub fn cache_stats(&self) -> Result<Value> {
+        let stats = process::run(&mut self.command(&["cache", "stats", "--format", "json"]))?;
+        Ok(serde_json::from_str(&stats.stdout)?)
+    }
+
     pub fn test(&self, arguments: &[&str], tests: usize) -> Result<Tested> {
         self.test_watching(arguments, tests, Memory::Ignored)
     }

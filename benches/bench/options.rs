@@ -39,7 +39,7 @@ pub struct Options {
     /// Keep projects, caches and results in DIR, and reuse those that are there
     #[arg(long, value_name = "DIR")]
     pub keep: Option<PathBuf>,
-    /// Rewrite the results in docs/performance.md, and docs/performance.svg
+    /// Rewrite the results in docs/benchmark-results.md, and docs/performance.svg
     #[arg(long)]
     pub write: bool,
     #[arg(long, hide = true)]
@@ -62,7 +62,7 @@ pub struct Sizes {
     pub slowest: usize,
 }
 
-pub const FULL: Sizes = Sizes {
+const FULL: Sizes = Sizes {
     form: "full",
     few: 10,
     many: 1000,

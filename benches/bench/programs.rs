@@ -47,6 +47,14 @@ pub fn busy(steps: u64, revision: u16) -> String {
     )
 }
 
+/// Takes `steps` steps in a loop of six words.
+pub fn tight(steps: u64, revision: u16) -> String {
+    format!(
+        ".description A tight loop\n.max_steps {steps}\nSET R3, {revision}\nSET R4, 1\n\
+         (AGAIN)\n@R0\nMD=M+1\n@R1\nM=D+M\n@AGAIN\n0;JMP\n.assert R4 == 1\n"
+    )
+}
+
 /// The course's Pong, stopped after `steps`. Its revision is in a last word that never runs.
 pub fn pong(source: &str, steps: u64, revision: u16) -> String {
     format!(

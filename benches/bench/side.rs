@@ -40,6 +40,11 @@ impl Side {
         })
     }
 
+    /// A project that has no files yet.
+    pub fn bare_project(&self, name: &str) -> Project {
+        Project::at(&self.folder.join(name), &self.executable)
+    }
+
     /// A project with the model and `count` small programs. What it built in an earlier case or run is still there.
     pub fn project(&self, name: &str, count: usize) -> Result<Project> {
         let project = Project::at(

@@ -1,6 +1,7 @@
 //! Compiles the built-in runners, and tells the root package's build script what it needs for the cache's identity.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -41,27 +42,42 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+/// Returns the command that compiles C for the target, and whether that compiler is gcc.
+fn compiler() -> Result<(Command, bool)> {
+    if env::var("CARGO_CFG_TARGET_ENV")? != "msvc" {
+        let mut build = cc::Build::new();
+        let compiler = build
+            .opt_level(2)
+            .debug(false)
+            .warnings(false)
+            .try_get_compiler()?;
+        return Ok((compiler.to_command(), compiler.is_like_gnu()));
+    }
+    // Microsoft's compiler lacks the C extensions that the runners use. A runner is an executable of
+    // its own and is never linked into hackbuild, so MinGW's gcc can compile it for any toolchain.
+    let machine = Command::new("gcc").arg("-dumpmachine").output();
+    if !machine.is_ok_and(|machine| machine.stdout.starts_with(b"x86_64-w64-mingw32")) {
+        println!(
+            "cargo::error=building hackbuild on Windows needs MinGW's 64-bit `gcc` on PATH; \
+             install it with `conda install -c conda-forge m2w64-gcc m2w64-gmp`"
+        );
+        std::process::exit(1);
+    }
+    let mut command = Command::new("gcc");
+    command.args(["-O2", "-w"]);
+    Ok((command, true))
+}
+
 /// Returns the path of the executable, which is for the system that hackbuild is being built for.
 fn compile_runner(profile: &str) -> Result<PathBuf> {
     let source = format!("runner/{profile}.c");
     // The extension keeps MinGW from adding one.
     let executable = Path::new(&env::var("OUT_DIR")?).join(format!("{profile}.runner"));
-    let compiler = cc::Build::new()
-        .opt_level(2)
-        .debug(false)
-        .warnings(false)
-        .try_get_compiler()?;
-    if compiler.is_like_msvc() {
-        return Err(
-            "the built-in runner needs gcc or clang; on Windows, build for x86_64-pc-windows-gnu"
-                .into(),
-        );
-    }
-    let mut command = compiler.to_command();
+    let (mut command, is_gcc) = compiler()?;
     command
         .args(["-Werror=implicit-function-declaration", "-s", &source, "-o"])
         .arg(&executable);
-    command.args(compiler.is_like_gnu().then_some("-fwhole-program"));
+    command.args(is_gcc.then_some("-fwhole-program"));
     if env::var("CARGO_CFG_TARGET_OS")? == "windows" {
         command.args(["-static", "-Wl,--no-insert-timestamp"]);
     } else if env::var("CARGO_CFG_TARGET_ENV")? == "musl" {

@@ -75,7 +75,12 @@ impl Args {
             crate::embedded::SAIL,
         )?);
         let views = self.views.views(context, &snapshot.tests, false)?;
-        let sink = context.sink(Stream::Stdout, Style::Tests);
+        let style = if self.tests.targets.is_empty() {
+            Style::Projects
+        } else {
+            Style::Tests
+        };
+        let sink = context.sink(Stream::Stdout, style);
         let session = self
             .tests
             .round

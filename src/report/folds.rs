@@ -132,7 +132,7 @@ fn reason(described: &DescribedResult) -> &str {
 }
 
 /// Lists as many of the tests as fit in [`NAME_COLUMNS`], without their profiles and folders.
-fn short_list(tests: &[String]) -> String {
+pub(super) fn short_list(tests: &[String]) -> String {
     let mut names: Vec<_> = tests
         .iter()
         .map(|test| test.rsplit('/').next().unwrap_or(test))

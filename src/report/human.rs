@@ -11,6 +11,7 @@ use hackbuild_pipeline::{Step, StepState};
 use hackbuild_project::verdict::Verdict;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::course_overview::CourseOverview;
 use super::{Decided, Details, Event, Folds, Sink, Summary, error_line, headline, paint};
 
 /// The stream that the report goes to.
@@ -25,6 +26,9 @@ pub enum Stream {
 pub enum Style {
     /// Each test gets a line.
     Tests,
+    /// This is for `test` with no target. Each of the course's projects gets a line, and of its tests
+    /// only those with a failure or a warning do.
+    Projects,
     /// This is for `watch`. A test that passed in the previous round, and has not had to run again,
     /// is not listed again.
     Changes,
@@ -53,6 +57,7 @@ struct RoundSoFar {
     /// when many programs run on one broken model.
     details_shown: HashSet<String>,
     folds: Folds,
+    overview: CourseOverview,
     /// The test whose steps were listed last. The steps of another test need a new heading.
     traced_test: String,
     bar: Option<ProgressBar>,
@@ -148,7 +153,10 @@ impl Human {
         for line in folds.lines(&self.details) {
             let _ = writeln!(text, "{line}");
         }
-        if folds.hides_tests() {
+        let overview = std::mem::take(&mut self.round.overview);
+        let hides_tests = folds.hides_tests() || !overview.is_empty();
+        text += &overview.lines();
+        if hides_tests {
             text += "        --verbose lists each test\n";
         }
         text + &summary_lines(summary)
@@ -169,6 +177,12 @@ impl Human {
         } else {
             round.decided += 1;
             round.running.retain(|test| test != decided.test);
+        }
+        if self.style == Style::Projects
+            && !self.lists_all
+            && round.overview.add(decided.test, described)
+        {
+            return String::new();
         }
         let is_unchanged = self.style == Style::Changes
             && self.rounds > 1

@@ -6,6 +6,7 @@
 //! an XML file.
 
 mod branches;
+mod course_overview;
 mod coverage;
 mod describe;
 mod described_result;

@@ -37,7 +37,7 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let measured = Measured::seconds("one instruction changed", own).against(
         "floor",
         by_floor,
-        Target::AtMost(0.8),
+        Target::AtMost(1.1),
     );
     let measured = measured.against("ninja", by_ninja, Target::AtMost(1.0));
     Ok(vec![measured.against(

@@ -1,11 +1,14 @@
 //! A large class, from an empty cache and then with nothing changed.
 
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use crate::hackbuild::Project;
 use crate::lab::Lab;
 use crate::peers::Floor;
-use crate::process::{Memory, run_watching};
+use crate::process::{Finished, Memory, run_watching};
 use crate::programs::{self, Scripted};
 use crate::report::{Measured, Target, counted};
 use crate::samples::Samples;
@@ -14,13 +17,88 @@ use crate::samples::Samples;
 const SHORT_SCRIPTS: usize = 12;
 
 pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
-    let (project, students) = (
-        Project::at(
-            &lab.root.join("grade"),
-            crate::hackbuild::EXECUTABLE.as_ref(),
+    let students = lab.sizes.many;
+    let projects = lab.sides.each(|side| Ok(side.bare_project("grade")))?;
+    projects.each(|project| write_class(project, students))?;
+    let (mut empty, mut again, mut by_floor) = (Samples::default(), Samples::default(), Vec::new());
+    for _ in 0..lab.sizes.slow {
+        empty.take(&projects, |project| {
+            project.forget_everything()?;
+            grade(project, students, Memory::Own, false)
+        })?;
+        for _ in 0..3 {
+            by_floor.extend(floor.map(Floor::sample).transpose()?);
+            again.take(&projects, |project| {
+                Ok(grade(project, students, Memory::Ignored, true)?.seconds)
+            })?;
+        }
+    }
+    let mut usage = Samples::default();
+    usage.take(&projects, |project| disk_usage(&project.cache))?;
+    let reported = projects.own.cache_stats()?["bytes"].as_f64();
+
+    let class = counted(students, "hand-in");
+    let title = |what: &str| format!("`grade`, {class} × 13 scripts, {what}");
+    Ok(vec![
+        Measured::seconds(title("empty cache"), empty.figures(|run| run.seconds)).against(
+            "floor",
+            by_floor.clone(),
+            Target::AtMost(40.0),
         ),
-        lab.sizes.many,
+        Measured::bytes(title("own memory"), empty.figures(|run| run.bytes)).under(200e6),
+        Measured::seconds(title("nothing changed"), again).against(
+            "floor",
+            by_floor,
+            Target::AtMost(3.0),
+        ),
+        Measured::bytes(
+            title("disk used by the cache"),
+            usage.figures(|usage| usage.bytes),
+        )
+        .against(
+            "what it reports",
+            Vec::from_iter(reported),
+            Target::AtMost(1.25),
+        ),
+        Measured::files(
+            title("files in the cache"),
+            usage.figures(|usage| usage.files),
+        )
+        .under(1000.0),
+    ])
+}
+
+fn grade(project: &Project, students: usize, memory: Memory, is_cached: bool) -> Result<Finished> {
+    let mut command = project.command(&["grade", "suite", "class", "--csv", "marks.csv"]);
+    let finished = run_watching(&mut command, memory)?;
+    let tests = students * (SHORT_SCRIPTS + 1);
+    let cached = if is_cached { tests } else { 0 };
+    let summary = format!("{tests} passed, 0 failed ({tests} expected, {cached} from cache)\n");
+    ensure!(
+        finished.stdout.ends_with(&summary),
+        "it should end in {summary}"
     );
+    Ok(finished)
+}
+
+#[derive(Default)]
+struct DiskUsage {
+    bytes: f64,
+    files: f64,
+}
+
+/// Counts blocks as `du` does, including those of folders.
+fn disk_usage(folder: &Path) -> Result<DiskUsage> {
+    let mut usage = DiskUsage::default();
+    for entry in walkdir::WalkDir::new(folder) {
+        let metadata = fs_err::symlink_metadata(entry?.path())?;
+        usage.bytes += (metadata.blocks() * 512) as f64;
+        usage.files += f64::from(metadata.is_file());
+    }
+    Ok(usage)
+}
+
+fn write_class(project: &Project, students: usize) -> Result<()> {
     for test in 0..=SHORT_SCRIPTS {
         let Scripted {
             name,
@@ -42,51 +120,5 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
             project.write(&format!("class/{student}/{own}.asm"), &program)?;
         }
     }
-    let grade = |memory, cached: usize| {
-        let finished = run_watching(
-            &mut project.command(&["grade", "suite", "class", "--csv", "marks.csv"]),
-            memory,
-        )?;
-        let tests = students * (SHORT_SCRIPTS + 1);
-        let summary = format!(
-            "{tests} passed, 0 failed ({tests} expected, {} from cache)\n",
-            cached * tests
-        );
-        ensure!(
-            finished.stdout.ends_with(&summary),
-            "it should end in {summary}"
-        );
-        Ok(finished)
-    };
-    let (mut empty, mut memory, mut again, mut by_floor) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..lab.sizes.slow {
-        project.forget_everything()?;
-        let first = grade(Memory::Own, 0)?;
-        empty.push(first.seconds);
-        memory.push(first.bytes);
-        for _ in 0..3 {
-            by_floor.extend(floor.map(Floor::sample).transpose()?);
-            again.push(grade(Memory::Ignored, 1)?.seconds);
-        }
-    }
-    let title = |what: &str| {
-        format!(
-            "`grade`, {} × 13 scripts, {what}",
-            counted(students, "hand-in")
-        )
-    };
-    Ok(vec![
-        Measured::seconds(title("empty cache"), Samples::own(empty)).against(
-            "floor",
-            by_floor.clone(),
-            Target::AtMost(60.0),
-        ),
-        Measured::bytes(title("own memory"), Samples::own(memory)).under(200e6),
-        Measured::seconds(title("nothing changed"), Samples::own(again)).against(
-            "floor",
-            by_floor,
-            Target::AtMost(3.0),
-        ),
-    ])
+    Ok(())
 }

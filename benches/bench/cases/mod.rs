@@ -13,6 +13,7 @@ mod frontend;
 mod grade;
 mod inputs;
 mod large;
+mod large_cache;
 mod lsp;
 mod model;
 mod nothing;
@@ -135,5 +136,9 @@ pub const ALL: &[Case] = &[
     Case {
         name: "scale",
         measure: scale::tenfold,
+    },
+    Case {
+        name: "large-cache",
+        measure: large_cache::measure,
     },
 ];

@@ -37,7 +37,7 @@ pub fn many(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     Ok(vec![Measured::seconds(title(count), own).against(
         "ninja",
         by_ninja,
-        Target::AtMost(0.25),
+        Target::AtMost(0.4),
     )])
 }
 

@@ -11,17 +11,23 @@ use crate::report::{Measured, Target};
 use crate::samples::Samples;
 
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
-    let mut rows = of_program(lab, "", &programs::busy)?;
+    let mut rows = of_program(lab, "", 1.5, &programs::busy)?;
+    rows.extend(of_program(lab, " on a tight loop", 1.5, &programs::tight)?);
     if let Some(source) = &lab.pong {
-        rows.extend(of_program(lab, " on Pong", &|steps, revision| {
-            programs::pong(source, steps, revision)
-        })?);
+        let pong = |steps, revision| programs::pong(source, steps, revision);
+        rows.extend(of_program(lab, " on Pong", 2.0, &pong)?);
     }
     Ok(rows)
 }
 
-/// `program` is given the steps and a revision.
-fn of_program(lab: &Lab, on: &str, program: &dyn Fn(u64, u16) -> String) -> Result<Vec<Measured>> {
+/// `program` is given the steps and a revision. The runner should be `least_ratio` times as fast as
+/// the C interpreter.
+fn of_program(
+    lab: &Lab,
+    on: &str,
+    least_ratio: f64,
+    program: &dyn Fn(u64, u16) -> String,
+) -> Result<Vec<Measured>> {
     let projects = lab.projects("steps", 0)?;
     let interpreter = lab.peer(|| Interpreter::new(lab))?;
     let steps = lab.sizes.steps;
@@ -71,5 +77,8 @@ fn of_program(lab: &Lab, on: &str, program: &dyn Fn(u64, u16) -> String) -> Resu
         measured.against("C interpreter", plain.clone(), Target::AtLeast(least))
     };
     let runner = runner.figures(|tested| rate(tested.seconds));
-    Ok(vec![row("runner", runner, 1.0), row("chain", chain, 0.5)])
+    Ok(vec![
+        row("runner", runner, least_ratio),
+        row("chain", chain, 0.5),
+    ])
 }

@@ -82,7 +82,7 @@ pub fn large(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     Ok(vec![Measured::seconds(title(words, "word"), own).against(
         "floor",
         by_floor,
-        Target::Fraction(40),
+        Target::Fraction(25),
     )])
 }
 

@@ -13,7 +13,6 @@ pub use row::{Measured, Row, Target, counted};
 use self::row::{HEADER, Unit, median};
 use crate::cases;
 use crate::lab::Lab;
-use crate::options::FULL;
 use crate::peers::Floor;
 
 const OPENING: &str = "<!-- results -->";
@@ -47,11 +46,8 @@ impl Report {
     }
 
     pub fn add(&mut self, case: &'static str, measured: Vec<Measured>) -> Result<()> {
-        let mut rows: Vec<_> = measured.into_iter().flat_map(Measured::into_rows).collect();
-        for row in &mut rows {
-            if self.form != FULL.form {
-                row.title += &format!(" ({})", self.form);
-            }
+        let rows: Vec<_> = measured.into_iter().flat_map(Measured::into_rows).collect();
+        for row in &rows {
             println!("{}", row.markdown());
         }
         self.measured.push(case);
@@ -67,8 +63,8 @@ impl Report {
             .collect();
         let mut text = format!(
             "{HEADER}\n{table}\n- Figures are medians, with the least and the greatest sample in brackets. \
-             The samples are hackbuild's, then the peer's.\n{}\n",
-            self.notes
+             The samples are hackbuild's, then the peer's.\n- This is the {} form of the benchmark.\n{}\n",
+            self.form, self.notes
         );
         let earlier: Vec<_> = self
             .rows
@@ -88,7 +84,7 @@ impl Report {
     pub fn write(&self) -> Result<()> {
         let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
         fs_err::write(docs.join("performance.svg"), chart::svg(&self.in_order()))?;
-        let page = docs.join("performance.md");
+        let page = docs.join("benchmark-results.md");
         let text = fs_err::read_to_string(&page)?;
         let parts = text
             .split_once(OPENING)

@@ -29,6 +29,7 @@ pub enum Unit {
     Seconds,
     Bytes,
     StepsPerSecond,
+    Files,
 }
 
 /// What hackbuild's median must be. All but `Under` are relative to the peer's.
@@ -67,6 +68,13 @@ impl Measured {
         }
     }
 
+    pub fn files(title: impl Into<String>, samples: Samples) -> Self {
+        Self {
+            unit: Unit::Files,
+            ..Self::seconds(title, samples)
+        }
+    }
+
     /// A peer that was left out has no samples, and gets no row.
     pub fn against(self, peer: &str, samples: Vec<f64>, target: Target) -> Self {
         if samples.is_empty() {
@@ -83,7 +91,7 @@ impl Measured {
     /// Its rows, and last the one against the baseline.
     pub fn into_rows(self) -> Vec<Row> {
         let target = match self.unit {
-            Unit::Seconds | Unit::Bytes => Target::AtMost(1.1),
+            Unit::Seconds | Unit::Bytes | Unit::Files => Target::AtMost(1.1),
             Unit::StepsPerSecond => Target::AtLeast(0.91),
         };
         let baseline = self.samples.baseline.clone().unwrap_or_default();
@@ -205,6 +213,7 @@ impl Unit {
             Self::Seconds => (1.0, "s"),
             Self::Bytes => (1e6, "MB"),
             Self::StepsPerSecond => (1e6, "M/s"),
+            Self::Files => (1.0, "files"),
         }
     }
 }

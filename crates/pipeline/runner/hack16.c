@@ -1651,7 +1651,7 @@ end_block_exception_644: ;
 }
 
 #define WORD_BITS 16
-#define COMMON_WORDS(X) X(1, 60064u) X(2, 60048u) X(3, 60040u) X(4, 61408u) X(5, 61392u) X(6, 61384u) X(7, 61088u) X(8, 61072u) X(9, 61064u) X(10, 58144u) X(11, 58128u) X(12, 58120u) X(13, 60448u) X(14, 60432u) X(15, 60424u) X(16, 64544u) X(17, 64528u) X(18, 64520u) X(19, 57504u) X(20, 57488u) X(21, 57480u) X(22, 61600u) X(23, 61584u) X(24, 61576u) X(25, 59360u) X(26, 59344u) X(27, 59336u) X(28, 60896u) X(29, 60880u) X(30, 60872u) X(31, 64992u) X(32, 64976u) X(33, 64968u) X(34, 58272u) X(35, 58256u) X(36, 58248u) X(37, 60576u) X(38, 60560u) X(39, 60552u) X(40, 64672u) X(41, 64656u) X(42, 64648u) X(43, 58592u) X(44, 58576u) X(45, 58568u) X(46, 62688u) X(47, 62672u) X(48, 62664u) X(49, 57824u) X(50, 57808u) X(51, 57800u) X(52, 61920u) X(53, 61904u) X(54, 61896u) X(55, 57376u) X(56, 57360u) X(57, 57352u) X(58, 61472u) X(59, 61456u) X(60, 61448u) X(61, 58720u) X(62, 58704u) X(63, 58696u) X(64, 62816u) X(65, 62800u) X(66, 62792u) X(67, 58208u) X(68, 58192u) X(69, 58184u) X(70, 60512u) X(71, 60496u) X(72, 60488u) X(73, 64608u) X(74, 64592u) X(75, 64584u) X(76, 58336u) X(77, 58320u) X(78, 58312u) X(79, 60640u) X(80, 60624u) X(81, 60616u) X(82, 64736u) X(83, 64720u) X(84, 64712u) X(85, 64552u) X(86, 64536u) X(87, 61608u) X(88, 61592u) X(89, 65000u) X(90, 64984u) X(91, 64680u) X(92, 64664u) X(93, 62696u) X(94, 62680u) X(95, 61928u) X(96, 61912u) X(97, 61480u) X(98, 61464u) X(99, 62824u) X(100, 62808u) X(101, 64616u) X(102, 64600u) X(103, 64744u) X(104, 64728u) X(105, 58113u) X(106, 58114u) X(107, 58115u) X(108, 58116u) X(109, 58117u) X(110, 58118u) X(111, 58119u) X(112, 60039u)
+#define COMMON_WORDS(X) X(0, 60064u) X(1, 60048u) X(2, 60040u) X(3, 61408u) X(4, 61392u) X(5, 61384u) X(6, 61088u) X(7, 61072u) X(8, 61064u) X(9, 58144u) X(10, 58128u) X(11, 58120u) X(12, 60448u) X(13, 60432u) X(14, 60424u) X(15, 64544u) X(16, 64528u) X(17, 64520u) X(18, 57504u) X(19, 57488u) X(20, 57480u) X(21, 61600u) X(22, 61584u) X(23, 61576u) X(24, 59360u) X(25, 59344u) X(26, 59336u) X(27, 60896u) X(28, 60880u) X(29, 60872u) X(30, 64992u) X(31, 64976u) X(32, 64968u) X(33, 58272u) X(34, 58256u) X(35, 58248u) X(36, 60576u) X(37, 60560u) X(38, 60552u) X(39, 64672u) X(40, 64656u) X(41, 64648u) X(42, 58592u) X(43, 58576u) X(44, 58568u) X(45, 62688u) X(46, 62672u) X(47, 62664u) X(48, 57824u) X(49, 57808u) X(50, 57800u) X(51, 61920u) X(52, 61904u) X(53, 61896u) X(54, 57376u) X(55, 57360u) X(56, 57352u) X(57, 61472u) X(58, 61456u) X(59, 61448u) X(60, 58720u) X(61, 58704u) X(62, 58696u) X(63, 62816u) X(64, 62800u) X(65, 62792u) X(66, 58208u) X(67, 58192u) X(68, 58184u) X(69, 60512u) X(70, 60496u) X(71, 60488u) X(72, 64608u) X(73, 64592u) X(74, 64584u) X(75, 58336u) X(76, 58320u) X(77, 58312u) X(78, 60640u) X(79, 60624u) X(80, 60616u) X(81, 64736u) X(82, 64720u) X(83, 64712u) X(84, 64552u) X(85, 64536u) X(86, 61608u) X(87, 61592u) X(88, 65000u) X(89, 64984u) X(90, 64680u) X(91, 64664u) X(92, 62696u) X(93, 62680u) X(94, 61928u) X(95, 61912u) X(96, 61480u) X(97, 61464u) X(98, 62824u) X(99, 62808u) X(100, 64616u) X(101, 64600u) X(102, 64744u) X(103, 64728u) X(104, 58113u) X(105, 58114u) X(106, 58115u) X(107, 58116u) X(108, 58117u) X(109, 58118u) X(110, 58119u) X(111, 60039u)
 #include "step.h"
 
 unit zhack_step(unit z3zE630)
@@ -3931,7 +3931,7 @@ unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
   unit z3zE457;
   if (z2zE341) {
     {
-      z3zE457 = zrunner_ticks(zrunner_local_unseen);
+      z3zE457 = fast_runner_ticks(zrunner_local_unseen);
       if (have_exception) {  goto end_block_exception_449;  }
     }
   } else {  z3zE457 = UNIT;  }
@@ -4015,7 +4015,7 @@ while_442: ;
     }
     unit z3zE448;
     {
-      z3zE448 = zrunner_ticks(zrunner_local_interval);
+      z3zE448 = fast_runner_ticks(zrunner_local_interval);
       if (have_exception) {  goto end_block_exception_445;  }
     }
     zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
@@ -4489,7 +4489,7 @@ while_399: ;
           }
         } else {
           {
-            z3zE380 = zrunner_ticks(zrunner_local_got);
+            z3zE380 = fast_runner_ticks(zrunner_local_got);
             if (have_exception) {  goto end_block_exception_414;  }
           }
         }
@@ -5035,7 +5035,7 @@ wend_360: ;
   unit z3zE306;
   if (zrunner_local_is_script) {
     {
-      z3zE306 = zrunner_ticks(zrunner_one);
+      z3zE306 = fast_runner_ticks(zrunner_one);
       if (have_exception) {  goto end_block_exception_364;  }
     }
   } else {
@@ -5219,7 +5219,7 @@ while_355: ;
           z2zE221 = zrunner_min(z2zE219, z2zE220);
         }
         {
-          z3zE299 = zrunner_live_run(z2zE221);
+          z3zE299 = fast_runner_live_run(z2zE221);
           if (have_exception) {  goto end_block_exception_358;  }
         }
       } else {  z3zE299 = UNIT;  }
@@ -5625,7 +5625,7 @@ unit zdriver_run(unit z3zE255)
       zrunner_local_origin = zPC;
       unit z3zE257;
       {
-        z3zE257 = specialised_step();
+        z3zE257 = zhack_step(UNIT);
         if (have_exception) {  goto end_block_exception_311;  }
       }
       unit z3zE256;
@@ -5690,7 +5690,7 @@ unit zrunner_step(unit z3zE252)
   zrunner_local_origin = zPC;
   unit z3zE253;
   {
-    z3zE253 = specialised_step();
+    z3zE253 = zhack_step(UNIT);
     if (have_exception) {  goto end_block_exception_303;  }
   }
   z6zE101 = zdriver_note_jump(zrunner_local_origin);
@@ -6151,7 +6151,7 @@ unit zrunner_observed_tick(unit z3zE207)
   zrunner_local_old_a = zA;
   unit z3zE208;
   {
-    z3zE208 = zrunner_ticks(zrunner_one);
+    z3zE208 = fast_runner_ticks(zrunner_one);
     if (have_exception) {  goto end_block_exception_278;  }
   }
   bool z2zE121;
@@ -6295,7 +6295,7 @@ unit zrunner_program_step(unit z3zE192)
   unit z3zE193;
   z3zE193 = UNIT;
   {
-    z6zE112 = zdriver_run(UNIT);
+    z6zE112 = fast_driver_run(UNIT);
     if (have_exception) {  goto end_block_exception_265;  }
   }
 end_function_264: ;
@@ -6475,7 +6475,7 @@ bool zrunner_quiet_step(unit z3zE177)
   z3zE180 = UNIT;
   unit z3zE179;
   {
-    z3zE179 = zdriver_run(UNIT);
+    z3zE179 = fast_driver_run(UNIT);
     if (have_exception) {  goto end_block_exception_250;  }
   }
   unit z3zE178;
@@ -6903,7 +6903,7 @@ while_229: ;
       unit z3zE130;
       z3zE130 = UNIT;
       {
-        z3zE129 = zdriver_run(UNIT);
+        z3zE129 = fast_driver_run(UNIT);
         if (have_exception) {  goto end_block_exception_232;  }
       }
     }
@@ -7158,7 +7158,7 @@ unit zrunner_run_looking(unit z3zE94)
   z3zE103 = UNIT;
   unit z3zE102;
   {
-    z3zE102 = zdriver_run(UNIT);
+    z3zE102 = fast_driver_run(UNIT);
     if (have_exception) {  goto end_block_exception_214;  }
   }
   bool z3zE99;
@@ -7186,7 +7186,7 @@ while_211: ;
     z3zE98 = UNIT;
     unit z3zE97;
     {
-      z3zE97 = zdriver_run(UNIT);
+      z3zE97 = fast_driver_run(UNIT);
       if (have_exception) {  goto end_block_exception_214;  }
     }
     bool z2zE31;
@@ -7278,7 +7278,7 @@ unit zrunner_program(unit z3zE78)
       }
     } else {
       {
-        z3zE82 = zdriver_run(UNIT);
+        z3zE82 = fast_driver_run(UNIT);
         if (have_exception) {  goto end_block_exception_208;  }
       }
     }

@@ -1651,7 +1651,7 @@ end_block_exception_644: ;
 }
 
 #define WORD_BITS 32
-#define COMMON_WORDS(X) X(1, 4294961824u) X(2, 4294961808u) X(3, 4294961800u) X(4, 4294963168u) X(5, 4294963152u) X(6, 4294963144u) X(7, 4294962848u) X(8, 4294962832u) X(9, 4294962824u) X(10, 4294959904u) X(11, 4294959888u) X(12, 4294959880u) X(13, 4294962208u) X(14, 4294962192u) X(15, 4294962184u) X(16, 4294966304u) X(17, 4294966288u) X(18, 4294966280u) X(19, 4294959264u) X(20, 4294959248u) X(21, 4294959240u) X(22, 4294963360u) X(23, 4294963344u) X(24, 4294963336u) X(25, 4294961120u) X(26, 4294961104u) X(27, 4294961096u) X(28, 4294962656u) X(29, 4294962640u) X(30, 4294962632u) X(31, 4294966752u) X(32, 4294966736u) X(33, 4294966728u) X(34, 4294960032u) X(35, 4294960016u) X(36, 4294960008u) X(37, 4294962336u) X(38, 4294962320u) X(39, 4294962312u) X(40, 4294966432u) X(41, 4294966416u) X(42, 4294966408u) X(43, 4294960352u) X(44, 4294960336u) X(45, 4294960328u) X(46, 4294964448u) X(47, 4294964432u) X(48, 4294964424u) X(49, 4294959584u) X(50, 4294959568u) X(51, 4294959560u) X(52, 4294963680u) X(53, 4294963664u) X(54, 4294963656u) X(55, 4294959136u) X(56, 4294959120u) X(57, 4294959112u) X(58, 4294963232u) X(59, 4294963216u) X(60, 4294963208u) X(61, 4294960480u) X(62, 4294960464u) X(63, 4294960456u) X(64, 4294964576u) X(65, 4294964560u) X(66, 4294964552u) X(67, 4294959968u) X(68, 4294959952u) X(69, 4294959944u) X(70, 4294962272u) X(71, 4294962256u) X(72, 4294962248u) X(73, 4294966368u) X(74, 4294966352u) X(75, 4294966344u) X(76, 4294960096u) X(77, 4294960080u) X(78, 4294960072u) X(79, 4294962400u) X(80, 4294962384u) X(81, 4294962376u) X(82, 4294966496u) X(83, 4294966480u) X(84, 4294966472u) X(85, 4294966312u) X(86, 4294966296u) X(87, 4294963368u) X(88, 4294963352u) X(89, 4294966760u) X(90, 4294966744u) X(91, 4294966440u) X(92, 4294966424u) X(93, 4294964456u) X(94, 4294964440u) X(95, 4294963688u) X(96, 4294963672u) X(97, 4294963240u) X(98, 4294963224u) X(99, 4294964584u) X(100, 4294964568u) X(101, 4294966376u) X(102, 4294966360u) X(103, 4294966504u) X(104, 4294966488u) X(105, 4294959873u) X(106, 4294959874u) X(107, 4294959875u) X(108, 4294959876u) X(109, 4294959877u) X(110, 4294959878u) X(111, 4294959879u) X(112, 4294961799u)
+#define COMMON_WORDS(X) X(0, 4294961824u) X(1, 4294961808u) X(2, 4294961800u) X(3, 4294963168u) X(4, 4294963152u) X(5, 4294963144u) X(6, 4294962848u) X(7, 4294962832u) X(8, 4294962824u) X(9, 4294959904u) X(10, 4294959888u) X(11, 4294959880u) X(12, 4294962208u) X(13, 4294962192u) X(14, 4294962184u) X(15, 4294966304u) X(16, 4294966288u) X(17, 4294966280u) X(18, 4294959264u) X(19, 4294959248u) X(20, 4294959240u) X(21, 4294963360u) X(22, 4294963344u) X(23, 4294963336u) X(24, 4294961120u) X(25, 4294961104u) X(26, 4294961096u) X(27, 4294962656u) X(28, 4294962640u) X(29, 4294962632u) X(30, 4294966752u) X(31, 4294966736u) X(32, 4294966728u) X(33, 4294960032u) X(34, 4294960016u) X(35, 4294960008u) X(36, 4294962336u) X(37, 4294962320u) X(38, 4294962312u) X(39, 4294966432u) X(40, 4294966416u) X(41, 4294966408u) X(42, 4294960352u) X(43, 4294960336u) X(44, 4294960328u) X(45, 4294964448u) X(46, 4294964432u) X(47, 4294964424u) X(48, 4294959584u) X(49, 4294959568u) X(50, 4294959560u) X(51, 4294963680u) X(52, 4294963664u) X(53, 4294963656u) X(54, 4294959136u) X(55, 4294959120u) X(56, 4294959112u) X(57, 4294963232u) X(58, 4294963216u) X(59, 4294963208u) X(60, 4294960480u) X(61, 4294960464u) X(62, 4294960456u) X(63, 4294964576u) X(64, 4294964560u) X(65, 4294964552u) X(66, 4294959968u) X(67, 4294959952u) X(68, 4294959944u) X(69, 4294962272u) X(70, 4294962256u) X(71, 4294962248u) X(72, 4294966368u) X(73, 4294966352u) X(74, 4294966344u) X(75, 4294960096u) X(76, 4294960080u) X(77, 4294960072u) X(78, 4294962400u) X(79, 4294962384u) X(80, 4294962376u) X(81, 4294966496u) X(82, 4294966480u) X(83, 4294966472u) X(84, 4294966312u) X(85, 4294966296u) X(86, 4294963368u) X(87, 4294963352u) X(88, 4294966760u) X(89, 4294966744u) X(90, 4294966440u) X(91, 4294966424u) X(92, 4294964456u) X(93, 4294964440u) X(94, 4294963688u) X(95, 4294963672u) X(96, 4294963240u) X(97, 4294963224u) X(98, 4294964584u) X(99, 4294964568u) X(100, 4294966376u) X(101, 4294966360u) X(102, 4294966504u) X(103, 4294966488u) X(104, 4294959873u) X(105, 4294959874u) X(106, 4294959875u) X(107, 4294959876u) X(108, 4294959877u) X(109, 4294959878u) X(110, 4294959879u) X(111, 4294961799u)
 #include "step.h"
 
 unit zhack_step(unit z3zE633)
@@ -3955,7 +3955,7 @@ unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
   unit z3zE457;
   if (z2zE341) {
     {
-      z3zE457 = zrunner_ticks(zrunner_local_unseen);
+      z3zE457 = fast_runner_ticks(zrunner_local_unseen);
       if (have_exception) {  goto end_block_exception_449;  }
     }
   } else {  z3zE457 = UNIT;  }
@@ -4039,7 +4039,7 @@ while_442: ;
     }
     unit z3zE448;
     {
-      z3zE448 = zrunner_ticks(zrunner_local_interval);
+      z3zE448 = fast_runner_ticks(zrunner_local_interval);
       if (have_exception) {  goto end_block_exception_445;  }
     }
     zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
@@ -4513,7 +4513,7 @@ while_399: ;
           }
         } else {
           {
-            z3zE380 = zrunner_ticks(zrunner_local_got);
+            z3zE380 = fast_runner_ticks(zrunner_local_got);
             if (have_exception) {  goto end_block_exception_414;  }
           }
         }
@@ -5059,7 +5059,7 @@ wend_360: ;
   unit z3zE306;
   if (zrunner_local_is_script) {
     {
-      z3zE306 = zrunner_ticks(zrunner_one);
+      z3zE306 = fast_runner_ticks(zrunner_one);
       if (have_exception) {  goto end_block_exception_364;  }
     }
   } else {
@@ -5243,7 +5243,7 @@ while_355: ;
           z2zE221 = zrunner_min(z2zE219, z2zE220);
         }
         {
-          z3zE299 = zrunner_live_run(z2zE221);
+          z3zE299 = fast_runner_live_run(z2zE221);
           if (have_exception) {  goto end_block_exception_358;  }
         }
       } else {  z3zE299 = UNIT;  }
@@ -5649,7 +5649,7 @@ unit zdriver_run(unit z3zE255)
       zrunner_local_origin = zPC;
       unit z3zE257;
       {
-        z3zE257 = specialised_step();
+        z3zE257 = zhack_step(UNIT);
         if (have_exception) {  goto end_block_exception_311;  }
       }
       unit z3zE256;
@@ -5714,7 +5714,7 @@ unit zrunner_step(unit z3zE252)
   zrunner_local_origin = zPC;
   unit z3zE253;
   {
-    z3zE253 = specialised_step();
+    z3zE253 = zhack_step(UNIT);
     if (have_exception) {  goto end_block_exception_303;  }
   }
   z6zE101 = zdriver_note_jump(zrunner_local_origin);
@@ -6175,7 +6175,7 @@ unit zrunner_observed_tick(unit z3zE207)
   zrunner_local_old_a = zA;
   unit z3zE208;
   {
-    z3zE208 = zrunner_ticks(zrunner_one);
+    z3zE208 = fast_runner_ticks(zrunner_one);
     if (have_exception) {  goto end_block_exception_278;  }
   }
   bool z2zE121;
@@ -6319,7 +6319,7 @@ unit zrunner_program_step(unit z3zE192)
   unit z3zE193;
   z3zE193 = UNIT;
   {
-    z6zE112 = zdriver_run(UNIT);
+    z6zE112 = fast_driver_run(UNIT);
     if (have_exception) {  goto end_block_exception_265;  }
   }
 end_function_264: ;
@@ -6499,7 +6499,7 @@ bool zrunner_quiet_step(unit z3zE177)
   z3zE180 = UNIT;
   unit z3zE179;
   {
-    z3zE179 = zdriver_run(UNIT);
+    z3zE179 = fast_driver_run(UNIT);
     if (have_exception) {  goto end_block_exception_250;  }
   }
   unit z3zE178;
@@ -6927,7 +6927,7 @@ while_229: ;
       unit z3zE130;
       z3zE130 = UNIT;
       {
-        z3zE129 = zdriver_run(UNIT);
+        z3zE129 = fast_driver_run(UNIT);
         if (have_exception) {  goto end_block_exception_232;  }
       }
     }
@@ -7182,7 +7182,7 @@ unit zrunner_run_looking(unit z3zE94)
   z3zE103 = UNIT;
   unit z3zE102;
   {
-    z3zE102 = zdriver_run(UNIT);
+    z3zE102 = fast_driver_run(UNIT);
     if (have_exception) {  goto end_block_exception_214;  }
   }
   bool z3zE99;
@@ -7210,7 +7210,7 @@ while_211: ;
     z3zE98 = UNIT;
     unit z3zE97;
     {
-      z3zE97 = zdriver_run(UNIT);
+      z3zE97 = fast_driver_run(UNIT);
       if (have_exception) {  goto end_block_exception_214;  }
     }
     bool z2zE31;
@@ -7302,7 +7302,7 @@ unit zrunner_program(unit z3zE78)
       }
     } else {
       {
-        z3zE82 = zdriver_run(UNIT);
+        z3zE82 = fast_driver_run(UNIT);
         if (have_exception) {  goto end_block_exception_208;  }
       }
     }

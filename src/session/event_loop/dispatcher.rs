@@ -46,6 +46,8 @@ pub struct NextRound {
     /// The positions of the tests to run on the runner first. The stale tests come first. If the
     /// previous round was cut short, the tests that it was to run on the runner first follow.
     pub runner_first: Vec<usize>,
+    /// Whether the save came before the previous round had ended, so that more saves are likely.
+    pub follows_unfinished_round: bool,
 }
 
 pub struct Dispatcher {
@@ -168,6 +170,7 @@ impl Dispatcher {
             plan: plan.clone(),
             stale,
             runner_first,
+            follows_unfinished_round: previous_was_cut_short,
         }))];
         effects.extend(self.acknowledge_edits());
         effects

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Scope, ScopedJoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::Selection;
@@ -21,6 +21,10 @@ use super::follow::{FileEvent, Follower, MonitorEvent, ProgramMonitor};
 use super::{Round, Session, interrupt};
 use crate::plan::{Options, Plan};
 use crate::report::{Ending, Event, Tally};
+
+/// While saves come faster than the full build can follow, each new build would only be cancelled,
+/// and would take a processor from the next save's verdict. So it waits for a pause of this length.
+const PAUSE_AFTER_RAPID_SAVES: Duration = Duration::from_millis(500);
 
 pub enum Message {
     /// A file may have changed on disk.
@@ -237,8 +241,11 @@ impl RoundThreads<'_, '_> {
                         let _ = previous.thread.join();
                     }
                 };
-                Round::new(session, &next.plan, &tally)
-                    .run_on_runner_first(&next.runner_first, wait_for_previous);
+                let mut round = Round::new(session, &next.plan, &tally);
+                if next.follows_unfinished_round {
+                    round.full_build_delay = PAUSE_AFTER_RAPID_SAVES;
+                }
+                round.run_on_runner_first(&next.runner_first, wait_for_previous);
                 let _ = sender.send(Message::RoundEnded);
             }
         });

@@ -90,7 +90,9 @@ impl Follower {
         send: impl Fn(FileEvent) + Send + 'static,
     ) -> anyhow::Result<Self> {
         // A mistake on the command line cannot be fixed by saving a file, so it is fatal.
+        let mut root = here.to_owned();
         if let Ok(project) = Project::find(here) {
+            root.clone_from(&project.root);
             let profiles = project.config.profiles.select(&selection.profiles)?;
             if !selection.targets.is_empty() && selection.purpose == Purpose::Testing {
                 project.tests(&selection.targets, &profiles)?;
@@ -111,7 +113,9 @@ impl Follower {
             tracked: None,
         };
         if !poll && hackbuild_engine::sys::reports_changes(here) {
-            match WatchedFolders::new(move |event| send.lock()(FileEvent(Trigger::System(event)))) {
+            let send = move |event| send.lock()(FileEvent(Trigger::System(event)));
+            let tree = (!watched_folders::uses_inotify()).then_some(root);
+            match WatchedFolders::new(send, tree) {
                 Ok(folders) => {
                     follower.detector = Detector::System(folders);
                     follower.debouncer = Debouncer::new(watched_folders::uses_inotify());

@@ -1,5 +1,8 @@
-//! The folders for which the operating system reports changes. No folder is watched recursively, so
-//! `.build`, `.git` and the like cost nothing.
+//! The folders for which the operating system reports changes.
+//!
+//! On Linux no folder is watched recursively, so `.build`, `.git` and the like cost nothing. On macOS
+//! and Windows one recursive watch covers the project. macOS allows only about 20 watches by
+//! default, and on Windows a watch on a subfolder would keep its parents from being renamed.
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
@@ -15,6 +18,8 @@ pub struct WatchedFolders {
     /// Some of these folders may be missing or unreadable. The parent of each such folder is
     /// watched too, and reports when that changes.
     watched: BTreeSet<PathBuf>,
+    /// The folder that is watched recursively, if any. The folders in it need no watch of their own.
+    tree: Option<PathBuf>,
 }
 
 /// Only inotify says when a written file is closed, and only inotify needs a watch for each folder
@@ -24,7 +29,7 @@ pub fn uses_inotify() -> bool {
 }
 
 impl WatchedFolders {
-    pub fn new(send: impl EventHandler) -> notify::Result<Self> {
+    pub fn new(send: impl EventHandler, tree: Option<PathBuf>) -> notify::Result<Self> {
         // Events for opening a file are left out, because otherwise reading a source would wake the
         // watcher.
         let config =
@@ -33,6 +38,7 @@ impl WatchedFolders {
         Ok(Self {
             watcher,
             watched: BTreeSet::new(),
+            tree,
         })
     }
 
@@ -43,6 +49,9 @@ impl WatchedFolders {
     /// Sets up every watch again. This is needed after a folder has been replaced, because a watch
     /// stays with the old folder.
     pub fn renew(&mut self) -> notify::Result<()> {
+        if let Some(tree) = &self.tree {
+            watch(&mut self.watcher, tree, RecursiveMode::Recursive)?;
+        }
         let watched = std::mem::take(&mut self.watched);
         self.add(&watched).map(drop)
     }
@@ -53,11 +62,8 @@ impl WatchedFolders {
     pub fn add(&mut self, folders: &BTreeSet<PathBuf>) -> notify::Result<bool> {
         let new: Vec<_> = folders.difference(&self.watched).cloned().collect();
         for folder in &new {
-            if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
-                && !is_expected(&error)
-                && folder.is_dir()
-            {
-                return Err(error);
+            if self.needs_own_watch(folder) {
+                watch(&mut self.watcher, folder, RecursiveMode::NonRecursive)?;
             }
         }
         let any = !new.is_empty();
@@ -68,10 +74,30 @@ impl WatchedFolders {
     /// Stops watching all folders but those in `needed`, each of which must be watched already.
     pub fn keep_only(&mut self, needed: BTreeSet<PathBuf>) {
         for folder in self.watched.difference(&needed) {
-            // This fails for a folder that has been removed, but then its watch is gone anyway.
-            let _ = self.watcher.unwatch(folder);
+            if self.needs_own_watch(folder) {
+                // This fails for a folder that has been removed, but then its watch is gone anyway.
+                let _ = self.watcher.unwatch(folder);
+            }
         }
         self.watched = needed;
+    }
+
+    /// A recursive watch does not report on a folder that a symbolic link leads out to.
+    fn needs_own_watch(&self, folder: &Path) -> bool {
+        let is_behind_link = || dunce::canonicalize(folder).is_ok_and(|real| real != folder);
+        let is_in_tree = |tree: &PathBuf| folder.starts_with(tree) && !is_behind_link();
+        !self.tree.as_ref().is_some_and(is_in_tree)
+    }
+}
+
+fn watch(
+    watcher: &mut RecommendedWatcher,
+    folder: &Path,
+    mode: RecursiveMode,
+) -> notify::Result<()> {
+    match watcher.watch(folder, mode) {
+        Err(error) if !is_expected(&error) && folder.is_dir() => Err(error),
+        _ => Ok(()),
     }
 }
 
@@ -82,5 +108,38 @@ pub fn is_expected(error: &notify::Error) -> bool {
         ErrorKind::PathNotFound => true,
         ErrorKind::Io(error) => matches!(error.kind(), NotFound | NotADirectory | PermissionDenied),
         _ => false,
+    }
+}
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_folders_of_a_tree_take_one_watch_and_report_their_changes() {
+        let temporary = tempfile::tempdir().unwrap();
+        let outside = dunce::canonicalize(temporary.path()).unwrap();
+        let tree = outside.join("project");
+        let mut needed = BTreeSet::from_iter((0..30).map(|name| tree.join(name.to_string())));
+        needed.extend([tree.clone(), outside]);
+        for folder in &needed {
+            std::fs::create_dir_all(folder).unwrap();
+        }
+        let (sender, events) = std::sync::mpsc::channel();
+        let mut folders = WatchedFolders::new(sender, Some(tree.clone())).unwrap();
+        folders.renew().unwrap();
+        assert!(folders.add(&needed).unwrap());
+        assert_eq!(folders.watcher.watched_paths().unwrap().len(), 2);
+
+        let saved = tree.join("29/Mult.asm");
+        std::fs::write(&saved, "@0").unwrap();
+        let next_event = || {
+            events
+                .recv_timeout(Duration::from_secs(60))
+                .unwrap()
+                .unwrap()
+        };
+        while !next_event().paths.contains(&saved) {}
     }
 }

@@ -14,11 +14,12 @@ mod views;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hackbuild_engine::exec::remote::Remote;
 use hackbuild_engine::graph::{CacheMode, Evaluation, Key, Priority, Status};
 use hackbuild_engine::store::VerdictRecord;
+use hackbuild_engine::sys::TICK;
 use hackbuild_pipeline::publish::Publisher;
 use hackbuild_pipeline::{Branches, Coverage, Node, TestResult};
 use hackbuild_project::verdict::Engine;
@@ -55,6 +56,8 @@ pub struct Round<'a> {
     /// The stale tests whose model has just been edited. They get no provisional verdict, because
     /// their full build is quicker than compiling a new runner.
     on_edited_model: Vec<usize>,
+    /// How long to wait before the full build confirms the runner's verdicts.
+    pub full_build_delay: Duration,
 }
 
 impl<'a> Round<'a> {
@@ -93,6 +96,7 @@ impl<'a> Round<'a> {
             coverage: Coverage::default(),
             branches: Branches::default(),
             on_edited_model: Vec::new(),
+            full_build_delay: Duration::ZERO,
         }
     }
 
@@ -119,6 +123,12 @@ impl<'a> Round<'a> {
         self.on_edited_model = on_edited_model;
         let mut result = self.run_runner_pass(&on_known_model);
         before_final_pass();
+        if !self.provisional.is_empty() {
+            let deadline = Instant::now() + self.full_build_delay;
+            while Instant::now() < deadline && !self.tally.cancel.is_cancelled() {
+                std::thread::sleep(TICK);
+            }
+        }
         if result.is_ok() {
             result = self.run_final_pass();
         }

@@ -1,7 +1,7 @@
 //! A long-lived process that reads commands from one pipe and answers on another.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
@@ -32,22 +32,21 @@ impl InteractiveProcess {
     pub fn start(scratch: &Scratch, runner: &Blob, input: &Blob) -> io::Result<Self> {
         let folder = scratch.fresh_path()?;
         files::write_new(&folder.join(INPUT), input.bytes())?;
-        Self::start_in(folder, runner, b'\n')
+        Self::start_in(folder, &scratch.runner(runner)?, b'\n')
     }
 
     /// Starts a built-in executable as a fork server, which the first byte `f` asks for.
     pub(super) fn fork_server(scratch: &Scratch, runner: &Blob) -> io::Result<Self> {
-        Self::start_in(scratch.fresh_path()?, runner, b'f')
+        let folder = scratch.fresh_path()?;
+        fs_err::create_dir_all(&folder)?;
+        Self::start_in(folder, &scratch.runner(runner)?, b'f')
     }
 
-    fn start_in(folder: PathBuf, runner: &Blob, first_byte: u8) -> io::Result<Self> {
-        let path = folder.join(format!("runner{}", std::env::consts::EXE_SUFFIX));
-        files::write_new(&path, runner.bytes())?;
-        sys::make_executable(&path)?;
+    fn start_in(folder: PathBuf, runner: &Path, first_byte: u8) -> io::Result<Self> {
         let (stdin, mut commands) = io::pipe()?;
         let (answers, stdout) = io::pipe()?;
         commands.write_all(&[first_byte])?;
-        let mut command = Command::new(path);
+        let mut command = Command::new(runner);
         command.env_clear().current_dir(&folder).stdin(stdin);
         let (kill_sender, kill_receiver) = channel();
         let supervisor = std::thread::spawn(move || {

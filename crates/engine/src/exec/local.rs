@@ -4,7 +4,7 @@ mod disk;
 mod retry;
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -217,13 +217,12 @@ impl Local<'_> {
         write_inputs(folder, action)?;
         let mut command = match &action.program {
             Program::Installed(tool) => tool.command(),
-            Program::Built { executable, .. } | Program::BuiltIn(executable) => {
+            Program::BuiltIn(runner) => without_environment(self.scratch.runner(runner)?),
+            Program::Built { executable, .. } => {
                 let path = folder.join(format!("program{}", std::env::consts::EXE_SUFFIX));
                 files::write_new(&path, executable.bytes())?;
                 sys::make_executable(&path)?;
-                let mut command = Command::new(path);
-                command.env_clear();
-                command
+                without_environment(path)
             }
             Program::User(_) => unreachable!("a user's tool runs in the sandbox"),
         };
@@ -266,6 +265,12 @@ impl Local<'_> {
 
 fn reports_full_disk(stderr: &str) -> bool {
     stderr.contains("No space left on device") || stderr.contains("Disk quota exceeded")
+}
+
+fn without_environment(program: PathBuf) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear();
+    command
 }
 
 fn write_inputs(folder: &Path, action: &Action) -> std::io::Result<()> {

@@ -1,6 +1,7 @@
 //! A folder for one process's temporary files. The process holds a lock beside the folder, so a
 //! later build can tell whether the folder was abandoned.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -8,8 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use parking_lot::Mutex;
 
 use super::Layout;
+use crate::digest::{Blob, Digest};
 use crate::files;
-use crate::sys::Lock;
+use crate::sys::{self, Lock};
 
 /// The content of `CACHEDIR.TAG`. Backup tools that follow the Cache Directory Tagging
 /// Specification skip a folder that has this file.
@@ -20,6 +22,7 @@ pub struct Scratch {
     layout: Layout,
     folder: Mutex<Option<(PathBuf, Lock)>>,
     paths: AtomicU64,
+    runners: Mutex<HashMap<Digest, PathBuf>>,
     found_abandoned: AtomicBool,
 }
 
@@ -29,6 +32,7 @@ impl Scratch {
             layout: layout.clone(),
             folder: Mutex::default(),
             paths: 0.into(),
+            runners: Mutex::default(),
             found_abandoned: false.into(),
         }
     }
@@ -41,6 +45,21 @@ impl Scratch {
             none => none.insert(self.create()?),
         };
         Ok(folder.join(self.paths.fetch_add(1, Ordering::Relaxed).to_string()))
+    }
+
+    /// Returns the path of an executable file that holds `runner`. The file is written only once,
+    /// because a virus scanner examines each new executable before its first run.
+    pub fn runner(&self, runner: &Blob) -> io::Result<PathBuf> {
+        let mut runners = self.runners.lock();
+        if let Some(path) = runners.get(&runner.digest()).filter(|path| path.is_file()) {
+            return Ok(path.clone());
+        }
+        let name = format!("runner{}", std::env::consts::EXE_SUFFIX);
+        let path = self.fresh_path()?.join(name);
+        files::write_new(&path, runner.bytes())?;
+        sys::make_executable(&path)?;
+        runners.insert(runner.digest(), path.clone());
+        Ok(path)
     }
 
     fn create(&self) -> io::Result<(PathBuf, Lock)> {

@@ -49,7 +49,8 @@ impl RunnerGenerator<'_> {
         let mut sources = Vec::new();
         let units = SailUnit::vm_runner(self.sail);
         let body = with_headers_in_place(SOURCE_NAME, &self.compile(&units)?.0, &units);
-        let body = with_step_replaced(&body, "zvm_step", "\n#include \"vm_step.h\"\n");
+        let calls = [("zvm_step(UNIT)", "specialised_step()")];
+        let body = with_calls_replaced(&body, "zvm_step", "\n#include \"vm_step.h\"\n", &calls);
         sources.push((VM, self.source(&body, &units)));
         for profile in Profile::STANDARD {
             let units = cpu_units(profile, self.sail);
@@ -57,7 +58,7 @@ impl RunnerGenerator<'_> {
             let body = with_headers_in_place(SOURCE_NAME, files, &units);
             let text = files.outputs[SOURCE_NAME].text();
             let c = GeneratedC::read(&text);
-            let body = with_specialised_step(&body, profile) + &additions::state_comparison(&c);
+            let body = with_fast_loops(&body, profile) + &additions::state_comparison(&c);
             sources.push((profile.name(), self.source(&body, &units)));
         }
         Ok(sources)
@@ -140,30 +141,38 @@ fn circuit_units(sail: BundledSail) -> [SailUnit; 2] {
     [model, SailUnit::circuits(sail)]
 }
 
-/// Sends each call of the model's step through `runner/step.h`.
-fn with_specialised_step(c: &str, profile: Profile) -> String {
-    let words = (1..)
-        .zip(common_words(profile))
-        .map(|(number, word)| format!(" X({number}, {word}u)"));
+/// Includes `runner/step.h`, and calls its fast loops in place of the harness's loops.
+fn with_fast_loops(c: &str, profile: Profile) -> String {
+    let words = common_words(profile).into_iter().enumerate();
+    let words = words.map(|(number, word)| format!(" X({number}, {word}u)"));
     let (bits, words) = (profile.word_bits(), words.collect::<String>());
-    let before = format!(
+    let definitions = format!(
         "\n#define WORD_BITS {bits}\n#define COMMON_WORDS(X){words}\n#include \"step.h\"\n"
     );
-    with_step_replaced(c, "zhack_step", &before)
+    let calls = [
+        ("= zdriver_run(", "= fast_driver_run("),
+        ("= zrunner_ticks(", "= fast_runner_ticks("),
+        ("= zrunner_live_run(", "= fast_runner_live_run("),
+    ];
+    with_calls_replaced(c, "zhack_step", &definitions, &calls)
 }
 
-/// Inserts the `definition` of `specialised_step` before the model's function `step`, and makes the
-/// code after that function call `specialised_step` instead.
-fn with_step_replaced(c: &str, step: &str, definition: &str) -> String {
+/// Inserts `definitions` before the model's function `step`, and replaces each of `calls` in the
+/// code that follows.
+fn with_calls_replaced(c: &str, step: &str, definitions: &str, calls: &[(&str, &str)]) -> String {
     let start = c.find(&format!("\nunit {step}(unit z"));
     let (head, rest) = c.split_at(start.expect("the bundled model defines its step"));
-    let rest = rest.replace(&format!("{step}(UNIT)"), "specialised_step()");
-    [head, definition, &rest].concat()
+    let mut rest = rest.to_owned();
+    for (old, new) in calls {
+        assert!(rest.contains(old), "Sail's C has no `{old}`");
+        rest = rest.replace(old, new);
+    }
+    [head, definitions, &rest].concat()
 }
 
-/// Returns the instructions that get a specialised step: each computation stored in one register,
-/// each computation on M stored in M and another register, and the usual jumps. A longer list would
-/// take too long to compile.
+/// Returns the instructions that get a handler: each computation stored in one register,
+/// each computation on M stored in M and another register, and the usual jumps. A handler's number is
+/// one byte, so the list can have at most 126 words.
 fn common_words(profile: Profile) -> Vec<u32> {
     let computations = COMPUTATIONS.iter().map(|(name, _)| name);
     let stores = computations
