@@ -8,10 +8,11 @@ use hackbuild_project::verdict::Verdict;
 
 use super::folds::short_list;
 use super::{DescribedResult, paint};
+use crate::course::project_of_folder;
 
 /// The projects by the paths of their folders, each after its number so that they are in order.
 #[derive(Default)]
-pub struct CourseOverview(BTreeMap<(u8, String), CourseProject>);
+pub struct CourseOverview(BTreeMap<(u32, String), CourseProject>);
 
 #[derive(Default)]
 struct CourseProject {
@@ -78,52 +79,11 @@ impl CourseProject {
     }
 }
 
-/// Returns the number and the path of the folder of the course's project that `test` is in. Such a
-/// folder is called `04`, `project4` or, as in the course's later downloads, `projects/4`.
-fn project_folder(test: &str) -> Option<(u8, String)> {
+/// Returns the number and the path of the folder of the course's project that `test` is in.
+fn project_folder(test: &str) -> Option<(u32, String)> {
     let (_profile, path) = test.split_once('/')?;
     let folders: Vec<_> = path.rsplit_once('/')?.0.split('/').collect();
     folders.iter().enumerate().find_map(|(depth, name)| {
-        let name = name.to_ascii_lowercase();
-        let digits = name
-            .trim_start_matches("project")
-            .trim_start_matches([' ', '-', '_']);
-        let is_marked = digits.len() == 2
-            || digits.len() < name.len()
-            || folders[..depth]
-                .last()
-                .is_none_or(|parent| parent.eq_ignore_ascii_case("projects"));
-        let number = digits
-            .parse()
-            .ok()
-            .filter(|number| (1..=13).contains(number))?;
-        is_marked.then(|| (number, folders[..=depth].join("/")))
+        Some((project_of_folder(name)?, folders[..=depth].join("/")))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::project_folder;
-
-    #[test]
-    fn a_project_is_found_by_the_name_of_its_folder() {
-        for (test, expected) in [
-            ("hack16/03/a/PC.tst", Some((3, "03"))),
-            ("hack16/7/Add/Add.tst", Some((7, "7"))),
-            (
-                "hack16/mine/projects/4/Mult.tst",
-                Some((4, "mine/projects/4")),
-            ),
-            (
-                "hack16/Project_12/MathTest/MathTest.tst",
-                Some((12, "Project_12")),
-            ),
-            ("hack16/tests/1/a.tst", None),
-            ("hack16/2024/a.tst", None),
-            ("hack16/04", None),
-        ] {
-            let expected = expected.map(|(number, folder)| (number, folder.to_owned()));
-            assert_eq!(project_folder(test), expected, "{test}");
-        }
-    }
 }

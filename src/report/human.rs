@@ -335,7 +335,8 @@ fn summary_lines(summary: &Summary) -> String {
     let remark = match &summary.sample {
         _ if summary.superseded => "a newer save ended this round\n".into(),
         _ if summary.expected == 0 => {
-            "no tests were found; `hackbuild init` starts a project\n".into()
+            "no tests were found; `hackbuild run` runs a program that has none, and \
+             `hackbuild init` starts a new project\n".into()
         }
         Some(sample) => format!("{sample}\n"),
         None => String::new(),

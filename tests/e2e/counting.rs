@@ -245,3 +245,22 @@ fn a_sample_repeats_with_its_seed_and_gives_an_interval() {
         "pass rate 100.0% (95% Wilson interval 72.2% to 100.0%)\n10 passed, 0 failed (10 expected, 10 from cache)\n",
     );
 }
+#[test]
+fn a_course_folder_gets_a_line_for_each_project_and_failures_are_still_shown() {
+    let project = Project::cold();
+    let not = |parts: &str| format!("CHIP Not {{ IN in; OUT out; PARTS: {parts} }}");
+    project
+        .write("projects/2/a/Not.hdl", not("Nand(a=in, b=in, out=out);"))
+        .write("projects/2/b/Not.hdl", not("Nand(a=in, b=false, out=out);"))
+        .write("projects/10/Not.hdl", not(""))
+        .write("mine/Not.hdl", not("Nand(a=in, b=true, out=out);"));
+    let run = project.run(&["test"]);
+    run.expect_status(1)
+        .expect_text("pass    hack16/mine/Not.hdl#spec")
+        .expect_text("out is 1, and should be 0")
+        .expect_text("projects/2   1 passed, 1 failed (Not.hdl#spec)\nprojects/10  1 not begun (Not.hdl#spec)\n");
+    assert!(!run.stdout.contains("2/a/"), "{}", run.stdout);
+    project
+        .run(&["test", "."])
+        .expect_text("pass    hack16/projects/2/a/Not.hdl#spec");
+}

@@ -275,7 +275,7 @@ impl Writer<'_> {
             search
                 .untried
                 .iter()
-                .map(|path| format!("passed over {path}")),
+                .map(|path| format!("passed over {path} in looking for your {}", job.noun)),
         );
         Ok(self.print(&lines)?)
     }

@@ -35,7 +35,7 @@ pub(super) fn find_error(
         .collect();
     let mut candidates = Vec::new();
     for (index, line) in lines.iter().enumerate() {
-        let Some(reference) = parse_bracketed_reference(line).or_else(|| parse_reference(line))
+        let Some(reference) = parse_jack_reference(line).or_else(|| parse_bracketed_reference(line)).or_else(|| parse_reference(line))
         else {
             continue;
         };
@@ -104,6 +104,18 @@ fn find_file<'a>(
         (Some((_, only)), None) => Some(only),
         _ => None,
     }
+}
+
+/// Parses `In Main.jack (line 3): message`, which the course's Jack compiler prints.
+fn parse_jack_reference(text: &str) -> Option<LineReference<'_>> {
+    let (file, rest) = text.strip_prefix("In ")?.split_once(" (line ")?;
+    let (line, rest) = split_number(rest)?;
+    Some(LineReference {
+        file,
+        line,
+        column: None,
+        message: rest.strip_prefix("): ")?,
+    })
 }
 
 /// Parses Maven's `[ERROR] A.java:[3,7] message` or C#'s `A.cs(3,7): error CS1: message`.
@@ -198,7 +210,14 @@ mod tests {
             files.insert(path.to_owned(), source(path));
         }
         files.insert("X/Sys.vm".to_owned(), source("08/X/Sys.vm"));
+        files.insert("X/Main.jack".to_owned(), source("09/X/Main.jack"));
         Some(find_error(output, &files, "")?.summary())
+    }
+
+    #[test]
+    fn an_error_of_the_courses_jack_compiler_is_found() {
+        let found = summary("Compiling X\nIn Main.jack (line 2): Expected ;").unwrap();
+        assert!(found.starts_with("09/X/Main.jack:2:") && found.ends_with("Expected ;"), "{found}");
     }
 
     #[test]
