@@ -35,7 +35,9 @@ pub(super) fn find_error(
         .collect();
     let mut candidates = Vec::new();
     for (index, line) in lines.iter().enumerate() {
-        let Some(reference) = parse_jack_reference(line).or_else(|| parse_bracketed_reference(line)).or_else(|| parse_reference(line))
+        let Some(reference) = parse_jack_reference(line)
+            .or_else(|| parse_bracketed_reference(line))
+            .or_else(|| parse_reference(line))
         else {
             continue;
         };
@@ -217,7 +219,10 @@ mod tests {
     #[test]
     fn an_error_of_the_courses_jack_compiler_is_found() {
         let found = summary("Compiling X\nIn Main.jack (line 2): Expected ;").unwrap();
-        assert!(found.starts_with("09/X/Main.jack:2:") && found.ends_with("Expected ;"), "{found}");
+        assert!(
+            found.starts_with("09/X/Main.jack:2:") && found.ends_with("Expected ;"),
+            "{found}"
+        );
     }
 
     #[test]

@@ -15,8 +15,8 @@ use crate::CONFIG_FILE;
 /// The course's own files, documents, reports, Python's bytecode, and the backups and project files of editors.
 const UNRELATED_EXTENSIONS: [&str; 26] = [
     "csproj", "filters", "iml", "sln", "user", "vcxproj", "bat", "asm", "bak", "cases", "cmp",
-    "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf", "png", "pyc", "sail", "tst", "vm",
-    "zip",
+    "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf", "png", "pyc", "sail", "tst",
+    "vm", "zip",
 ];
 const UNRELATED_STEMS: [&str; 4] = ["copying", "lang", "license", "readme"];
 
