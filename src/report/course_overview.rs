@@ -83,7 +83,8 @@ impl CourseProject {
 fn project_folder(test: &str) -> Option<(u32, String)> {
     let (_profile, path) = test.split_once('/')?;
     let folders: Vec<_> = path.rsplit_once('/')?.0.split('/').collect();
-    folders.iter().enumerate().find_map(|(depth, name)| {
-        Some((project_of_folder(name)?, folders[..=depth].join("/")))
-    })
+    folders
+        .iter()
+        .enumerate()
+        .find_map(|(depth, name)| Some((project_of_folder(name)?, folders[..=depth].join("/"))))
 }

@@ -336,7 +336,8 @@ fn summary_lines(summary: &Summary) -> String {
         _ if summary.superseded => "a newer save ended this round\n".into(),
         _ if summary.expected == 0 => {
             "no tests were found; `hackbuild run` runs a program that has none, and \
-             `hackbuild init` starts a new project\n".into()
+             `hackbuild init` starts a new project\n"
+                .into()
         }
         Some(sample) => format!("{sample}\n"),
         None => String::new(),

@@ -84,14 +84,6 @@ fn spare_threads(settings: &Settings) -> usize {
     usize::from(settings.mode.is_continuous())
 }
 
-/// A thread that runs a short process spends much of its time waiting to be woken. So a command that
-/// may use every core gets one more thread than it has cores. The slots still limit its processes.
-fn local_threads(settings: &Settings) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let uses_every_core = settings.jobs > 1 && settings.jobs == cores;
-    settings.jobs + usize::from(uses_every_core && !settings.mode.is_continuous())
-}
-
 impl Session {
     pub fn new(mut settings: Settings, reporter: Reporter) -> Self {
         let slot_count = settings.jobs + spare_threads(&settings);
@@ -226,7 +218,7 @@ impl Session {
         if let Some(evaluator) = &state.evaluator {
             return Ok(evaluator.clone());
         }
-        let threads = self.remote_jobs().max(local_threads(&self.settings));
+        let threads = self.remote_jobs().max(self.settings.jobs);
         let evaluator = Arc::new(Evaluator::new(threads, spare_threads(&self.settings))?);
         state.evaluator = Some(evaluator.clone());
         Ok(evaluator)

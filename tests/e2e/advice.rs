@@ -149,7 +149,7 @@ fn a_course_repository_has_a_line_for_each_reason() {
             .write(format!("04/{name}.tst"), script(name.into()))
             .write(format!("04/{name}.asm"), "// Put your code here.");
     }
-    let run = project.write("04/Done.asm", END).run(&["test"]);
+    let run = project.write("04/Done.asm", END).run(&["test", "."]);
     let lines: Vec<_> = run.expect_status(1).stdout.lines().collect();
     assert_eq!(lines.len(), 7, "{lines:#?}");
     assert_eq!(

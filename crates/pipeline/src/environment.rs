@@ -45,6 +45,13 @@ pub(crate) const UNCACHED_STAGE: StageInfo = StageInfo {
     needs: Needs::NOTHING,
 };
 
+/// Describes a stage that runs a runner once.
+pub(crate) const RUNNER_STAGE: StageInfo = StageInfo {
+    name: Some("runner"),
+    cost: 1,
+    needs: Needs::NOTHING,
+};
+
 #[derive(Clone)]
 pub struct Environment {
     pub sail: BundledSail,

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::assemble::Assembled;
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, StageInfo};
 use crate::kinds::case::Part;
 use crate::replay::{Finished, Rerun};
 use crate::result::Stopped;
@@ -73,11 +73,7 @@ impl Stage<Environment> for CountWords {
     type Output = Coverage;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Coverage, Stopped> {

@@ -8,7 +8,7 @@ use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, StageInfo};
 use crate::replay::{Finished, Rerun};
 use crate::result::Stopped;
 
@@ -64,11 +64,7 @@ impl Stage<Environment> for Inspect {
     type Output = Inspection;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {

@@ -18,7 +18,9 @@ use super::live::{Launch, LiveProgram};
 use super::wrong_row::RowContext;
 use super::{CauseRequest, Finished, Observation};
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo, UNCACHED_STAGE};
+use crate::environment::{
+    Context, Environment, Handle, Needs, RUNNER_STAGE, StageInfo, UNCACHED_STAGE,
+};
 use crate::kinds::script::Script;
 use crate::result::{Stopped, Tested, VmCause, VmWrite};
 use crate::vm::LinkedVm;
@@ -212,11 +214,7 @@ impl Stage<Environment> for InspectVm {
     type Output = Inspection;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {

@@ -12,7 +12,7 @@ use hackbuild_formats::runner_input::{self, Ending, Instrumentation, ManyRuns};
 use serde::Serialize;
 
 use super::read::{ReadCase, ResolvedCase};
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, Resolved, StageInfo};
 use crate::purity;
 use crate::result::Stopped;
 use crate::runner::{self, RunnerInputs, model_failure};
@@ -86,11 +86,7 @@ impl Stage<Environment> for RunPart {
     type Output = PartResult;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn run(

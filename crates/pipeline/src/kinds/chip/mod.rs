@@ -10,13 +10,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hackbuild_chips::{Counterexample, Design, Explanation, Finding, GoOn, Roms, Unfinished};
+use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{CheckProgress, Fault, Outcome, SourceName, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::script::Script;
 use hackbuild_project::{ChipFiles, Problem, Source};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
 
 use self::facts::{ChipCause, ChipError, ChipEvidence, ChipFailure, FaultyPart};
 use crate::assemble::Denied;
@@ -120,7 +121,14 @@ fn answer<T: Serialize>(
 #[derive(Serialize)]
 struct AboutDesign<'a> {
     question: &'static str,
+    #[serde(serialize_with = "as_digest")]
     design: &'a Design,
+}
+
+/// A design enters a key as its digest, because writing a large design as JSON takes longer than
+/// simulating it.
+fn as_digest<S: Serializer>(design: &&Design, serializer: S) -> Result<S::Ok, S::Error> {
+    Digest::of_value(design).serialize(serializer)
 }
 
 impl LinkedChip {

@@ -60,6 +60,7 @@ struct SimulateScript {
 struct Simulation<'a> {
     source: &'a Source,
     comparisons: &'a std::collections::BTreeMap<String, Source>,
+    #[serde(serialize_with = "super::as_digest")]
     design: &'a Design,
     roms: &'a Roms,
     /// This follows from the other fields. Its HDL files are not read.

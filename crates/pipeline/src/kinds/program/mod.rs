@@ -26,7 +26,8 @@ use crate::assemble::{self, Assembled};
 use crate::cc::{CompileDriver, DriverLinkInputs, Executable};
 use crate::destination::Destination;
 use crate::environment::{
-    Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo, UNCACHED_STAGE,
+    Context, Environment, Handle, Needs, RUNNER_STAGE, Resolved, RunActions, StageInfo,
+    UNCACHED_STAGE,
 };
 use crate::kinds::TestContext;
 use crate::options::Goal;
@@ -209,11 +210,7 @@ impl Stage<Environment> for RunProgram {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn run(

@@ -26,7 +26,7 @@ use crate::assemble::{self, Assembled, Denied};
 use crate::cc::Executable;
 use crate::destination::Destination;
 use crate::encoding::{decode, encode};
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::environment::{Context, Environment, Handle, Needs, RUNNER_STAGE, Resolved, StageInfo};
 use crate::kinds::TestContext;
 use crate::options::Goal;
 use crate::replay::{Rerun, RunKind};
@@ -37,12 +37,6 @@ use crate::{purity, runner};
 /// The names of the two cached outputs of [`compare`].
 const JUDGED: &str = "judged";
 const EMITTED_TEXT: &str = "output";
-
-const RUNNER_STAGE: StageInfo = StageInfo {
-    name: Some("runner"),
-    cost: 1,
-    needs: Needs::NOTHING,
-};
 
 const COMPARE_STAGE: StageInfo = StageInfo {
     name: Some("compare"),

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::assemble::Denied;
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, Resolved, StageInfo};
 use crate::kinds::TestContext;
 use crate::replay::vm::{VmRerun, VmRunKind, call_of_sys_error};
 use crate::replay::{CauseRequest, Observation};
@@ -59,11 +59,7 @@ impl Stage<Environment> for RunVmProgram {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn run(&self, inputs: Resolved<RunVmInputs>, context: &Context) -> Result<Tested, Stopped> {

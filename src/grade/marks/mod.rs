@@ -1,15 +1,18 @@
 //! The class grid: the result of each student on each test, and the points that it earns.
 
+mod row;
+mod scoring;
+
 use std::sync::Arc;
 
-use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::Verdict;
 
+pub(super) use self::row::{Cell, Row, Status};
+use self::scoring::missing_package;
 use super::class::Class;
-use super::decision::{Decision, Remedy};
+use super::decision::Decision;
 use super::hand_in::HandIn;
 use super::refusal::Reason;
-use super::student::Student;
 use crate::report::{Annotation, DescribedResult, Details, ErrorCause};
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
@@ -39,49 +42,6 @@ pub(super) struct Column {
     has_frontend: bool,
 }
 
-#[derive(Clone)]
-pub(super) struct Cell {
-    pub verdict: Verdict,
-    pub reason: Option<Reason>,
-    /// `None` if the test could not be graded, and needs the teacher's review.
-    pub points: Option<f64>,
-    pub message: String,
-    /// What went wrong, in words that are the same for all students who fail in the same way.
-    pub symptom: String,
-    /// The message and the details of the result, as the terminal would show them.
-    pub cause: String,
-    /// How the program was chosen, if there was a choice. A remark can name other students.
-    pub remarks: Vec<String>,
-    /// What the teacher could decide, if the test needs review.
-    remedy: Option<Remedy>,
-    /// Whether the points are the teacher's own mark.
-    pub is_given: bool,
-    pub steps: Option<u64>,
-    pub words: Option<usize>,
-}
-
-/// The state of one test, or of a student's whole row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Status {
-    Graded,
-    /// It is certain that the work was not handed in.
-    Missing,
-    /// hackbuild cannot tell what the mark should be.
-    Review,
-}
-
-/// One student's results.
-#[derive(Clone, Copy)]
-pub(super) struct Row<'a> {
-    pub name: &'a str,
-    pub id: Option<&'a str>,
-    pub is_late: Option<bool>,
-    /// The share of the points that this student loses for being late.
-    pub penalty_share: f64,
-    pub cells: &'a [Cell],
-    pub student: &'a Student,
-}
-
 /// Four decimals are kept, so that a total is the sum of the numbers that the reports show.
 fn rounded(points: f64) -> f64 {
     (points * 1e4).round() / 1e4
@@ -90,190 +50,6 @@ fn rounded(points: f64) -> f64 {
 /// Returns points as people are shown them, with at most two decimals.
 pub(super) fn shown(points: f64) -> String {
     ((points * 100.0).round() / 100.0).to_string()
-}
-
-/// What Python, Node.js, Ruby, Perl, Go, Java and the C compilers print if a package is absent.
-const MISSING_PACKAGE_MESSAGES: [&[&str]; 10] = [
-    &["No module named"],
-    &["Cannot find module"],
-    &["Cannot find package"],
-    &["cannot load such file"],
-    &["Can't locate ", " in @INC"],
-    &["no required module provides package"],
-    &["package ", " does not exist"],
-    &["fatal error: ", ": No such file or directory"],
-    &["fatal error: ", " file not found"],
-    &["cannot find -l"],
-];
-
-/// Returns the line in which a student's tool said that it lacks a package. The package may be
-/// installed on the student's machine, so the failure is no evidence against the student's work.
-fn missing_package(described: &DescribedResult) -> Option<&String> {
-    let mut lines = described.notes.iter().chain([&described.message]);
-    lines.find(|line| {
-        MISSING_PACKAGE_MESSAGES
-            .iter()
-            .any(|phrases| phrases.iter().all(|phrase| line.contains(phrase)))
-    })
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Graded => "graded",
-            Self::Missing => "missing",
-            Self::Review => "review",
-        }
-    }
-}
-
-impl Cell {
-    pub fn status(&self) -> Status {
-        match (self.points, self.reason) {
-            (None, _) => Status::Review,
-            (_, Some(Reason::Missing)) if !self.is_given => Status::Missing,
-            _ => Status::Graded,
-        }
-    }
-
-    /// Returns the cause, followed by the remarks. This is for the teacher.
-    pub fn report(&self) -> String {
-        let remarks = self
-            .remarks
-            .iter()
-            .map(|remark| format!("  {}\n", printable(remark)));
-        [self.cause.clone()].into_iter().chain(remarks).collect()
-    }
-
-    /// Returns one word for the result: `review`, the reason of an error, or the verdict.
-    pub fn word(&self) -> &'static str {
-        match (self.status(), self.reason) {
-            (Status::Review, _) => Status::Review.name(),
-            (_, Some(reason)) => reason.name(),
-            (_, None) => self.verdict.name(),
-        }
-    }
-}
-
-impl<'a> Row<'a> {
-    /// Returns the sum of the tests' points, or `None` if any test needs review.
-    pub fn earned(&self) -> Option<f64> {
-        self.cells
-            .iter()
-            .map(|cell| cell.points)
-            .sum::<Option<f64>>()
-            .map(rounded)
-    }
-
-    /// Returns the points that the student loses for being late.
-    pub fn penalty(&self) -> Option<f64> {
-        Some(rounded(self.earned()? * self.penalty_share))
-    }
-
-    /// Returns the student's mark, or `None` if any test needs review.
-    pub fn total(&self) -> Option<f64> {
-        Some(rounded(self.earned()? - self.penalty()?))
-    }
-
-    /// Returns the total, or the word `review`.
-    pub fn total_as_text(&self) -> String {
-        self.total().map_or(Status::Review.name().into(), shown)
-    }
-
-    pub fn status(&self) -> Status {
-        if self.total().is_none() {
-            Status::Review
-        } else if self
-            .cells
-            .iter()
-            .all(|cell| cell.status() == Status::Missing)
-        {
-            Status::Missing
-        } else {
-            Status::Graded
-        }
-    }
-
-    /// Returns what the teacher should look at: why a test needs review, and each choice that was
-    /// made.
-    pub fn notes(&self) -> Vec<&'a str> {
-        self.notes_on(|_| true)
-    }
-
-    /// Returns the notes on the whole hand-in, and on the tests whose index `is_wanted` accepts.
-    pub fn notes_on(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<&'a str> {
-        let student = self.student;
-        let cells = self.cells.iter().enumerate();
-        let of_cells = cells
-            .filter(|(index, _)| is_wanted(*index))
-            .flat_map(|(_, cell)| {
-                // A program that ran and failed needs review only because of a remark or a doubt, which
-                // is listed anyway.
-                let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
-                cell.remarks.iter().chain(if is_explained {
-                    None
-                } else {
-                    Some(&cell.message)
-                })
-            });
-        let mut notes = Vec::new();
-        for note in student.notes.iter().chain(&student.doubts).chain(of_cells) {
-            if !note.is_empty() && !notes.contains(&note.as_str()) {
-                notes.push(note.as_str());
-            }
-        }
-        notes
-    }
-}
-
-impl Column {
-    /// Returns the reason of an `error`, or `None` for any other verdict. `refusal` is the reason
-    /// why the hand-in supplied no program, if it supplied none.
-    fn reason_for(&self, described: &DescribedResult, refusal: Option<Reason>) -> Option<Reason> {
-        if described.verdict != Verdict::Error {
-            return None;
-        }
-        let reason = if let Some(reason) = refusal {
-            reason
-        } else if described.reason == Some(ErrorCause::NotStandard) {
-            Reason::NotStandard
-        } else if described.reason == Some(ErrorCause::TooManyGates) {
-            Reason::NotRunnable
-        } else if described.not_begun.is_some() {
-            Reason::Missing
-        } else if described.reason == Some(ErrorCause::NotInstalled)
-            || (self.has_frontend && missing_package(described).is_some())
-        {
-            Reason::NotInstalled
-        } else {
-            Reason::Build
-        };
-        Some(reason)
-    }
-
-    /// Returns the points for a verdict, or `None` if the test needs review. Anything less than
-    /// full points needs evidence that the student's work is at fault.
-    fn points_for(
-        &self,
-        described: &DescribedResult,
-        reason: Option<Reason>,
-        is_in_doubt: bool,
-    ) -> Option<f64> {
-        let share = match described.verdict {
-            Verdict::Pass => 1.0,
-            _ if is_in_doubt || described.is_in_model => return None,
-            Verdict::Fail => match self.rows.zip(described.right_rows) {
-                Some((rows, right)) if rows > 0 => right.min(rows) as f64 / rows as f64,
-                _ => 0.0,
-            },
-            Verdict::Error if !reason?.needs_review() => 0.0,
-            // Without a frontend, the only process that can crash or hang is hackbuild's own
-            // runner.
-            Verdict::Crash | Verdict::Timeout if self.has_frontend => 0.0,
-            _ => return None,
-        };
-        Some(rounded(self.points * share))
-    }
 }
 
 impl Marks {
@@ -545,50 +321,5 @@ impl Marks {
             entries.extend(row.notes().into_iter().map(|note| (Some(row.name), note)));
         }
         entries
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_fault_that_is_not_the_students_earns_no_number() {
-        let points = |described: &DescribedResult, has_frontend| {
-            let (id, name, file) = Default::default();
-            Column {
-                id,
-                name,
-                file,
-                points: 2.0,
-                is_hidden: false,
-                rows: None,
-                has_frontend,
-            }
-            .points_for(described, Some(Reason::Build), false)
-        };
-        for has_frontend in [false, true] {
-            assert_eq!(
-                points(&DescribedResult::new(Verdict::Lost, ""), has_frontend),
-                None
-            );
-            assert_eq!(
-                points(&DescribedResult::new(Verdict::Skip, ""), has_frontend),
-                None
-            );
-            let in_model = DescribedResult {
-                is_in_model: true,
-                ..DescribedResult::new(Verdict::Error, "")
-            };
-            assert_eq!(points(&in_model, has_frontend), None);
-        }
-        assert_eq!(
-            points(&DescribedResult::new(Verdict::Crash, ""), false),
-            None
-        );
-        assert_eq!(
-            points(&DescribedResult::new(Verdict::Crash, ""), true),
-            Some(0.0)
-        );
     }
 }

@@ -1,258 +1,29 @@
-//! Loads a script or a `.cases` file, together with the programs that it runs and the files that it
-//! compares with.
+//! Finds and reads the files that a script names.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::slice;
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
 use hackbuild_formats::limits::SCRIPT_FILES;
-use hackbuild_formats::script::{self, ChipCommand, Command, Parsed, Place, Script, Statement};
+use hackbuild_formats::script::{self, ChipCommand, Command, Place, Script, Statement};
 use hackbuild_formats::text::near_file;
-use serde::{Serialize, Serializer};
 
-use super::file_system::Entry;
-use super::frontend::{Folder, Translation, served_twice, serving};
-use super::left_over;
-use super::lookup::has_extension;
-use super::reader::as_listed;
-use super::source::Source;
+use super::{LoadProgram, LoadedProgram, ProgramText, Runnable};
 use crate::chip_files::ChipFiles;
+use crate::file_system::Entry;
+use crate::frontend::{Folder, Translation};
+use crate::left_over;
 use crate::load_error::{LoadError, SkipReason};
-use crate::problem::Problem;
-use crate::vm_program::VmProgram;
-
-/// A script whose programs have the type `P`, which depends on the emulator that the script is for.
-pub struct ScriptFiles<P = LoadedProgram> {
-    pub source: Source,
-    /// The parsed script with its files, or the reason why the script cannot run.
-    pub runnable: Result<Runnable<P>, LoadError>,
-}
-
-#[derive(Clone, Serialize)]
-#[serde(bound = "P: Serialize")]
-pub struct Runnable<P = LoadedProgram> {
-    /// The parsed script, which always has a `load`. It is not serialized, because a cache key
-    /// covers the script's source instead.
-    #[serde(skip)]
-    pub script: Arc<Script>,
-    /// The programs, by the argument of `load`.
-    #[serde(serialize_with = "as_pairs")]
-    pub programs: BTreeMap<Option<String>, P>,
-    /// The comparison files, by the argument of `compare-to`.
-    pub comparisons: BTreeMap<String, Source>,
-}
-
-/// JSON has no way to write a map whose keys are optional.
-fn as_pairs<S: Serializer, P: Serialize>(
-    programs: &BTreeMap<Option<String>, P>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(programs)
-}
-
-/// A `.cases` file, with the program that a script of its name would load.
-pub struct CaseFiles {
-    pub source: Source,
-    /// The program and the file's step limit, or the reason why no case of the file can run.
-    pub runnable: Result<(LoadedProgram, Option<u64>), LoadError>,
-}
-
-#[derive(Clone)]
-pub enum ProgramText {
-    File(Source),
-    Generated(Translation),
-}
-
-#[derive(Clone, Serialize)]
-pub struct LoadedProgram {
-    /// This is not serialized, because a stage that runs the program has the assembled program as
-    /// an input.
-    #[serde(skip)]
-    pub text: ProgramText,
-    /// The `.hack` file that the script named, if the `.asm` file beside it is run instead.
-    pub superseded: Option<Source>,
-    /// The `.asm` file beside the `.hack` file that is run, if that `.asm` file has no
-    /// instructions.
-    pub empty_source: Option<Source>,
-    /// The line of the first `load` of this program.
-    pub line: u32,
-}
-
-/// Reads the program that a `load` on a line of the script names.
-type LoadProgram<'a, P> = &'a dyn Fn(&Source, u32, Option<&str>) -> Result<P, LoadError>;
-
-impl<P> ScriptFiles<P> {
-    /// Parses the script and reads its files. Nothing outside the allowed folders is read, because
-    /// a script may come from a stranger.
-    fn read_with(source: Source, beside: Folder, load: LoadProgram<P>) -> Self {
-        let runnable = match script::parse(&source.blob.text()) {
-            Ok(Parsed::Runnable(script)) => Resolver(beside).resolve(&source, script, load),
-            Ok(Parsed::Skipped(reason)) => {
-                Err(LoadError::Skipped(SkipReason::UnsupportedScript(reason)))
-            }
-            Err(diagnostics) => Err(LoadError::Invalid(Problem::all_in(
-                &source.path,
-                diagnostics,
-            ))),
-        };
-        Self { source, runnable }
-    }
-}
-
-impl ScriptFiles<VmProgram> {
-    pub(super) fn read(source: Source, beside: Folder) -> Self {
-        Self::read_with(source, beside, &|script, line, name| {
-            VmProgram::of_script(beside, script, line, name)
-        })
-    }
-}
-
-impl ScriptFiles<ChipFiles> {
-    pub(super) fn read(source: Source, beside: Folder) -> Self {
-        let resolver = Resolver(beside);
-        let mut files = Self::read_with(source, beside, &|script, line, name| {
-            resolver.chip(script, line, name)
-        });
-        files.runnable = files
-            .runnable
-            .and_then(|runnable| resolver.complete_for_chip(&files.source, runnable));
-        files
-    }
-}
-
-impl ChipFiles {
-    /// Loads the chip whose file is `source`.
-    pub(super) fn of_file(source: Source, beside: Folder) -> Result<Self, LoadError> {
-        let mut files = Self::named(source.stem())?;
-        if !beside.programs_are_supplied {
-            files
-                .add_sources(source, |name| Resolver(beside).optional(name))
-                .map_err(LoadError::Unreadable)?;
-            files.check()?;
-        }
-        Ok(files)
-    }
-}
-
-impl ScriptFiles {
-    pub(super) fn read(source: Source, beside: Folder) -> Self {
-        Self::read_with(source, beside, &|script, line, name| {
-            let file = name.map_or_else(|| format!("{}.asm", script.stem()), str::to_owned);
-            let program = Resolver(beside).program(&file, line);
-            program.map_err(|error| error.at(script, line, &Command::Load(None)))
-        })
-    }
-
-    /// Returns all the files of the test, apart from those that frontends read or make.
-    pub fn sources(&self) -> Vec<&Source> {
-        let programs = self
-            .runnable
-            .iter()
-            .flat_map(|runnable| runnable.programs.values());
-        let programs = programs.flat_map(|program| {
-            program
-                .superseded
-                .iter()
-                .chain(&program.empty_source)
-                .chain(program.file())
-        });
-        let comparisons = self
-            .runnable
-            .iter()
-            .flat_map(|runnable| runnable.comparisons.values());
-        [&self.source]
-            .into_iter()
-            .chain(programs)
-            .chain(comparisons)
-            .collect()
-    }
-}
-
-impl CaseFiles {
-    pub(super) fn read(source: Source, beside: Folder) -> Self {
-        let runnable = match asm::read_cases_file(&source.blob.text()) {
-            Ok(max_steps) => match Resolver(beside).program(&format!("{}.asm", source.stem()), 1) {
-                Ok(program) => Ok((program, max_steps)),
-                Err(error) => Err(error.at(&source, 1, &Command::Load(None))),
-            },
-            Err(errors) => Err(LoadError::Invalid(Problem::all_in(&source.path, errors))),
-        };
-        Self { source, runnable }
-    }
-}
-
-impl LoadedProgram {
-    pub fn new(text: ProgramText, line: u32) -> Self {
-        Self {
-            text,
-            superseded: None,
-            empty_source: None,
-            line,
-        }
-    }
-
-    /// Returns the program that the user's assembler will make from `source`.
-    pub(super) fn of_assembler(source: &Source, beside: Folder) -> Result<Self, LoadError> {
-        if !asm::has_instructions(&source.blob.text()) {
-            return Err(LoadError::Skipped(SkipReason::NothingToAssemble));
-        }
-        let assembler = match serving(
-            beside.frontends,
-            ["asm", "hack"],
-            slice::from_ref(&source.path),
-        )[..]
-        {
-            [one, other, ..] if !beside.programs_are_supplied => {
-                return Err(LoadError::Unreadable(served_twice(
-                    one,
-                    other,
-                    &source.path,
-                )));
-            }
-            [first, ..] => first,
-            [] => unreachable!("discovery found an assembler for this file"),
-        };
-        Ok(Self::new(
-            ProgramText::Generated(Translation::of_file(assembler, source)),
-            1,
-        ))
-    }
-
-    /// Returns the program that a script would run if it loaded the file at `path`.
-    pub(super) fn played(path: &Path, beside: Folder) -> Result<Self, LoadError> {
-        let resolver = Resolver(beside);
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        // If the user names an image, that image is played even if its source is beside it.
-        let program = match has_extension(path, "hack") {
-            true => resolver
-                .required(&name)
-                .map(|image| Self::new(ProgramText::File(image), 1)),
-            false => resolver.program(&name, 1),
-        };
-        program.map_err(|error| match error {
-            FileError::Missing { name, .. } => {
-                LoadError::Unreadable(format!("there is no file `{name}`"))
-            }
-            FileError::Other(message) => LoadError::Unreadable(message),
-        })
-    }
-
-    pub fn file(&self) -> Option<&Source> {
-        if let ProgramText::File(source) = &self.text {
-            Some(source)
-        } else {
-            None
-        }
-    }
-}
+use crate::lookup::has_extension;
+use crate::reader::as_listed;
+use crate::source::Source;
 
 /// The reason why a file that a script names cannot be read.
-enum FileError {
+pub(super) enum FileError {
     Missing { name: String, near: Option<String> },
     Other(String),
 }
@@ -265,7 +36,7 @@ impl From<String> for FileError {
 
 impl FileError {
     /// Attributes the error to the `command` on a `line` of `script`.
-    fn at(self, script: &Source, line: u32, command: &Command) -> LoadError {
+    pub(super) fn at(self, script: &Source, line: u32, command: &Command) -> LoadError {
         let (name, near) = match self {
             Self::Missing { name, near } => (name, near),
             Self::Other(message) => return script.problem(line, message).into(),
@@ -322,10 +93,10 @@ fn check_output_files(source: &Source, script: &Script) -> Result<(), LoadError>
 }
 
 /// Finds the files that a script names.
-struct Resolver<'a>(Folder<'a>);
+pub(super) struct Resolver<'a>(pub Folder<'a>);
 
 impl Resolver<'_> {
-    fn resolve<P>(
+    pub(super) fn resolve<P>(
         &self,
         source: &Source,
         mut script: Script,
@@ -386,7 +157,12 @@ impl Resolver<'_> {
 
     /// Loads the chip that a `load` names. The desktop simulator takes its built-in chip if the file is
     /// missing, which tests nothing.
-    fn chip(&self, script: &Source, line: u32, name: Option<&str>) -> Result<ChipFiles, LoadError> {
+    pub(super) fn chip(
+        &self,
+        script: &Source,
+        line: u32,
+        name: Option<&str>,
+    ) -> Result<ChipFiles, LoadError> {
         let file = name.map_or_else(
             || format!("{}.hdl", script::implied_chip(script.stem())),
             |name| name.replace('\\', "/"),
@@ -405,7 +181,7 @@ impl Resolver<'_> {
     }
 
     /// Reads the programs for ROM, and adds what a script of the web edition leaves out.
-    fn complete_for_chip(
+    pub(super) fn complete_for_chip(
         &self,
         source: &Source,
         mut runnable: Runnable<ChipFiles>,
@@ -445,7 +221,7 @@ impl Resolver<'_> {
         Ok(runnable)
     }
 
-    fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, FileError> {
+    pub(super) fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, FileError> {
         let loaded = |text| LoadedProgram::new(text, line);
         let path = Path::new(name);
         if let Some(translation) = self.translation(name)? {
@@ -478,7 +254,7 @@ impl Resolver<'_> {
 
     /// Returns what makes the program `name`, if its folder has sources for a frontend. It is an
     /// error if a frontend should make the program and cannot.
-    fn translation(&self, name: &str) -> Result<Option<Translation>, String> {
+    pub(super) fn translation(&self, name: &str) -> Result<Option<Translation>, String> {
         let way = PathBuf::from(name.replace('\\', "/"));
         let Some((way, stem)) = way.parent().zip(way.file_stem()) else {
             return Ok(None);
@@ -500,7 +276,7 @@ impl Resolver<'_> {
         Ok(translation)
     }
 
-    fn required(&self, name: &str) -> Result<Source, FileError> {
+    pub(super) fn required(&self, name: &str) -> Result<Source, FileError> {
         self.optional(name)?.ok_or_else(|| FileError::Missing {
             name: name.into(),
             near: self.near_name(name),
@@ -527,7 +303,7 @@ impl Resolver<'_> {
             .map(str::to_owned)
     }
 
-    fn optional(&self, name: &str) -> Result<Option<Source>, String> {
+    pub(super) fn optional(&self, name: &str) -> Result<Option<Source>, String> {
         let refuse = |error: io::Error| format!("cannot read `{name}`: {error}");
         let Some(path) = self
             .in_any_case(Path::new(&name.replace('\\', "/")))
