@@ -338,6 +338,9 @@ fn table(sheet: Sheet) -> Result<Roster, Error> {
             let line = heading_row.line;
             record.error(format!("this row has more cells than there are headings on line {line}; is there a stray comma, semicolon or tab?"))
         })?;
+        if record.has_open_quote {
+            return Err(record.error("a cell here has no closing quote".into()));
+        }
         if name.is_empty() {
             continue;
         }

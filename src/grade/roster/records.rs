@@ -12,6 +12,8 @@ pub struct CsvRecord {
     pub cells: Vec<String>,
     /// The bytes of the text that each cell takes, with any quotes and without the delimiter.
     pub spans: Vec<Range<usize>>,
+    /// Whether the last cell opens a quote that is never closed, and so takes the rest of the text.
+    pub has_open_quote: bool,
 }
 
 impl CsvRecord {
@@ -61,6 +63,8 @@ pub fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
         }
         // Unless the text has ended, the last byte that was read is a delimiter or a line ending.
         record.spans.push(start..position - read.min(1));
+        let written = &text[start..position];
+        record.has_open_quote = written.starts_with('"') && written.matches('"').count() % 2 == 1;
         let cell = String::from_utf8_lossy(&content[..length]);
         record.cells.push(cell.trim().replace('\r', "\n"));
         (start, length) = (position, 0);

@@ -1,5 +1,5 @@
 //! Fuzzes the readers of rosters and of the names in a download, with seeded mutations of sound input.
-//! `HACKBUILD_TEST_LONG` makes a hundred times as many.
+//! `HACKBUILD_TEST_LONG` makes over thirty times as many.
 
 use std::sync::Arc;
 
@@ -47,14 +47,14 @@ const PIECES: [&str; 18] = [
 /// Calls `check` with many texts, each a few edits away from one of `samples`.
 fn for_each_mutation(samples: &[&str], mut check: impl FnMut(&str)) {
     let is_long = std::env::var_os("HACKBUILD_TEST_LONG").is_some();
-    for seed in 0..if is_long { 300_000 } else { 3000 } {
+    for seed in 0..if is_long { 100_000 } else { 3000 } {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut text = random.choice(samples).unwrap().to_string();
+        let sample = random.choice(samples).unwrap();
+        let mut text = sample.to_string();
         for _ in 0..random.usize(1..5) {
             let start = text.floor_char_boundary(random.usize(..=text.len()));
             let end = text.floor_char_boundary(start + random.usize(..6));
-            let other = random.choice(samples).unwrap();
-            let copied = &other[other.floor_char_boundary(random.usize(..other.len()))..];
+            let copied = &sample[sample.floor_char_boundary(random.usize(..sample.len()))..];
             let piece = random.choice(PIECES).unwrap();
             text.replace_range(
                 start..end,

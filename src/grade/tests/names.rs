@@ -138,7 +138,7 @@ fn a_roster_is_read_as_people_save_it() {
 
 #[test]
 fn a_roster_that_would_need_a_guess_is_refused_with_its_line_and_cause() {
-    let rosters: [(&[u8], _, _); 8] = [
+    let rosters: [(&[u8], _, _); 9] = [
         (b"student\r\nAda King\r\nJos\xe9\r\n", 3, "not UTF-8"),
         (b"PK\x03\x04\0", 1, "not UTF-8"),
         (b"name\n", 1, "names no student"),
@@ -147,6 +147,7 @@ fn a_roster_that_would_need_a_guess_is_refused_with_its_line_and_cause() {
         (b"Ada King,Student\nBo Li,Student\n", 2, "is a heading"),
         (b"name,id\r\n\r\nKing, Ada,1\r\n", 3, "more cells than"),
         (b"name,id\n\"Ada,1\nBo,2\n", 2, "closing quote"),
+        (b"name,id\nAda,\"1\nBo,2\n", 2, "closing quote"),
     ];
     for (bytes, line, cause) in rosters {
         let error = roster::read(bytes).unwrap_err();
