@@ -13,6 +13,11 @@ use super::{BrokenTool, Detector, Interrupted, Search, Tool, escaped, folder_of}
 const JARS: [&str; 2] = ["Compilers.jar", "Hack.jar"];
 const MAIN_CLASS: &str = "Hack.Compiler.JackCompiler";
 
+/// Returns whether a table runs the course's compiler, rather than a compiler of the user's.
+pub fn is_course_compiler(config: &FrontendConfig) -> bool {
+    config.run.iter().any(|word| word == MAIN_CLASS)
+}
+
 impl Detector<'_> {
     /// Tries the copy of the course's compiler that is nearest to the top of the workspace.
     pub fn course_compiler(&self) -> Result<Search, Interrupted> {

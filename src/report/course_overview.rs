@@ -12,7 +12,11 @@ use crate::course::project_of_folder;
 
 /// The projects by the paths of their folders, each after its number so that they are in order.
 #[derive(Default)]
-pub struct CourseOverview(BTreeMap<(u32, String), CourseProject>);
+pub struct CourseOverview {
+    projects: BTreeMap<(u32, String), CourseProject>,
+    /// The tests that are in no project's folder, such as the specification tests of a translator.
+    others: Option<CourseProject>,
+}
 
 #[derive(Default)]
 struct CourseProject {
@@ -23,41 +27,54 @@ struct CourseProject {
 }
 
 impl CourseOverview {
-    /// Counts a test that is in one of the course's projects. Returns whether the project's line says
-    /// all that there is to say about the test.
+    /// Counts a test. Returns whether the line of its project says all that there is to say about it.
     pub fn add(&mut self, test: &str, described: &DescribedResult) -> bool {
         let Some(folder) = project_folder(test) else {
+            self.others.get_or_insert_default().add(test, described);
             return false;
         };
-        let project = self.0.entry(folder).or_default();
-        if described.not_begun.is_some() {
-            project.not_begun.push(test.into());
-            return true;
-        }
-        match described.verdict {
-            Verdict::Skip => project.skipped += 1,
-            verdict if verdict.is_bad() => project.failed.push(test.into()),
-            _ => project.passed += 1,
-        }
-        !described.verdict.is_bad() && described.problems.is_empty()
+        self.projects
+            .entry(folder)
+            .or_default()
+            .add(test, described);
+        described.not_begun.is_some()
+            || (!described.verdict.is_bad() && described.problems.is_empty())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.projects.is_empty()
     }
 
     pub fn lines(self) -> String {
-        let width = self.0.keys().map(|(_, folder)| folder.len()).max();
+        let others = self.others.filter(|_| !self.projects.is_empty());
+        let projects = self.projects.into_iter();
+        let mut rows: Vec<_> = projects
+            .map(|((_, folder), project)| (folder, project))
+            .collect();
+        rows.extend(others.map(|others| ("others".to_owned(), others)));
+        let width = rows
+            .iter()
+            .map(|(folder, _)| folder.len())
+            .max()
+            .unwrap_or(0);
         let mut text = String::new();
-        for ((_, folder), project) in self.0 {
-            let (folder, width) = (printable(&folder), width.unwrap_or(0));
-            let _ = writeln!(text, "{folder:width$}  {}", project.counts());
+        for (folder, project) in rows {
+            let _ = writeln!(text, "{:width$}  {}", printable(&folder), project.counts());
         }
         text
     }
 }
 
 impl CourseProject {
+    fn add(&mut self, test: &str, described: &DescribedResult) {
+        match described.verdict {
+            _ if described.not_begun.is_some() => self.not_begun.push(test.into()),
+            Verdict::Skip => self.skipped += 1,
+            verdict if verdict.is_bad() => self.failed.push(test.into()),
+            _ => self.passed += 1,
+        }
+    }
+
     fn counts(mut self) -> String {
         let mut counts = Vec::new();
         if self.passed > 0 {

@@ -258,7 +258,7 @@ fn a_course_folder_gets_a_line_for_each_project_and_failures_are_still_shown() {
     run.expect_status(1)
         .expect_text("pass    hack16/mine/Not.hdl#spec")
         .expect_text("out is 1, and should be 0")
-        .expect_text("projects/2   1 passed, 1 failed (Not.hdl#spec)\nprojects/10  1 not begun (Not.hdl#spec)\n");
+        .expect_text("projects/2   1 passed, 1 failed (Not.hdl#spec)\nprojects/10  1 not begun (Not.hdl#spec)\nothers       1 passed\n");
     assert!(!run.stdout.contains("2/a/"), "{}", run.stdout);
     project
         .run(&["test", "."])

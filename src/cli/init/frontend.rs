@@ -18,7 +18,7 @@ use crate::course;
 use crate::detect::jobs::{ANALYZER, COMPILER, JOBS, Job};
 use crate::detect::{
     BrokenTool, Detector, FIRST_VM_PROJECT, Failure, LANGUAGES, Search, Workspace, escaped,
-    folder_of, folders_above, line_ending_of,
+    folder_of, folders_above, is_course_compiler, line_ending_of,
 };
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Reporter, describe};
@@ -53,8 +53,12 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
     let has_jack = workspace.paths().iter().any(|path| path.ends_with(".jack"));
     let mut compilers = Vec::new();
     for job in JOBS {
-        let mut tables = project.config.frontend.iter();
-        if tables.any(|(name, table)| job.is_done_by(table) || name.get_ref() == job.name) {
+        // The course's compiler is no reason to stop looking for the user's own.
+        let tables = project.config.frontend.iter();
+        let (of_course, of_user): (Vec<_>, Vec<_>) = tables
+            .filter(|(name, table)| job.is_done_by(table) || name.get_ref() == job.name)
+            .partition(|(_, table)| is_course_compiler(table));
+        if !of_user.is_empty() {
             writer.print(&[format!(
                 "kept    the frontend from .{} to .{} files",
                 job.from, job.to
@@ -85,9 +89,20 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
                     .map(|tool| tool.main_file.clone()),
             );
             // The course has its own compiler used in every project but the compiler's own.
-            let of_course = detector.course_compiler()?;
-            writer.add(job, &name, &of_course, Vec::new())?;
-            if of_course.chosen().is_some() {
+            let mut has_course_compiler = !of_course.is_empty();
+            if has_course_compiler {
+                writer.print(&["kept    the course's Jack compiler".into()])?;
+            } else {
+                let search = detector.course_compiler()?;
+                // Otherwise project 11 would silently run on the course's compiler.
+                let mut others = Vec::new();
+                if !detected.main.is_empty() && detected.main.chosen().is_none() {
+                    others = project_folders(&workspace, job, COMPILER_PROJECT, false);
+                }
+                writer.add(job, &name, &search, others)?;
+                has_course_compiler = search.chosen().is_some();
+            }
+            if has_course_compiler {
                 name += &COMPILER_PROJECT.to_string();
                 serves = project_folders(&workspace, job, COMPILER_PROJECT, true);
             }

@@ -207,3 +207,27 @@ fn init_finds_the_analyzer_and_the_compiler_and_a_difference_names_its_place_in_
     let report = project.write("10/JackAnalyzer.py", "").json(&["test"]);
     assert_eq!((report.count("pass"), report.count("error")), (0, 2));
 }
+#[test]
+fn init_finds_a_compiler_that_was_written_after_the_courses_was_added() {
+    let project = Project::cold();
+    let of_course = "[frontend.jack]\nfrom = 'jack'\nto = 'vm'\nrun = ['java', 'Hack.Compiler.JackCompiler', '{folder}']\n";
+    project
+        .write("hackbuild.toml", of_course)
+        .write(
+            "11/Seven/Main.jack",
+            "class Main { function void main() { return; } }",
+        )
+        .write("11/JackCompiler.py", TOOL.replace("WRITE", WRITE_VM));
+    project
+        .run(&["init", "--frontend"])
+        .expect_status(0)
+        .expect_text("kept    the course's Jack compiler");
+    let config: toml::Table = project.read("hackbuild.toml").parse().unwrap();
+    assert_eq!(
+        config["frontend"]["jack11"]["for"][0].as_str(),
+        Some("11/**")
+    );
+    project
+        .run(&["init", "--frontend"])
+        .expect_text("kept    the frontend from .jack to .vm files");
+}
