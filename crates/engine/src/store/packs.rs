@@ -68,6 +68,7 @@ impl Packs {
     }
 
     fn create(&self) -> io::Result<(PackId, fs_err::File)> {
+        // The generator is seeded from the clock, so two processes could draw the same number.
         let pack = fastrand::u64(..) ^ u64::from(std::process::id());
         let path = self.layout.pack(pack);
         self.layout.clear_way_to(&path)?;

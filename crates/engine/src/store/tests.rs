@@ -328,3 +328,76 @@ fn a_miss_does_not_wait_for_the_index() {
     let _held = Lock::take(&cache.layout.index_lock()).unwrap();
     assert_eq!(cache.open().get(key("b")).unwrap(), Err(Miss::NoEntry));
 }
+/// Stores a result with a small output of 20 kB and a blob of 100 kB, which is the blob `shared`.
+fn put_large(store: &Store, name: &str, shared: u8) {
+    let outputs = [
+        ("small", Blob::new([1; 20_000])),
+        ("large", Blob::new([shared; 100_000])),
+    ];
+    let outcome = Outcome::new(0, outputs);
+    store.put(&Description::new(name), &outcome).unwrap();
+}
+
+#[test]
+fn collection_keeps_the_newest_results_that_fit_and_counts_a_shared_blob_once() {
+    let cache = Cache::new();
+    let names = ["a", "b", "c", "d", "e", "f", "g", "h"];
+    cache.build("p", false, |store, _| {
+        for (index, name) in (0..).zip(names) {
+            cache.pass(1);
+            put_large(store, name, index / 2);
+        }
+    });
+    let before = cache.open().stats(LOCK_TIMEOUT).unwrap();
+    assert_eq!((before.entries, before.blobs), (8, 4));
+    // Each pair of results takes 140 kB, so two pairs have to go.
+    let bytes = before.bytes - 260_000;
+    let budget = Budget { bytes, age: None };
+    cache.open().collect(budget, LOCK_TIMEOUT).unwrap();
+    let kept = names.map(|name| cache.get("p", name).is_ok());
+    assert_eq!(kept, [false, false, false, false, true, true, true, true]);
+    let after = cache.open().stats(LOCK_TIMEOUT).unwrap();
+    assert!(after.blobs == 2 && after.bytes <= bytes);
+}
+
+#[test]
+fn the_running_total_equals_the_measured_size_and_a_full_pack_is_closed() {
+    let cache = Cache::new();
+    cache.build("p", false, |store, _| put(store, "first"));
+    let store = cache.open();
+    for index in 0..250 {
+        put_large(&store, &index.to_string(), index % 3);
+    }
+    store.file_results(false, LARGE).unwrap();
+    let total = store.index.close(false).unwrap();
+    assert_eq!(total, Some(store.stats(LOCK_TIMEOUT).unwrap().bytes));
+    assert_eq!(cache.packs().len(), 3);
+}
+
+#[test]
+fn a_result_that_has_lost_its_blob_is_removed_with_the_verdict_cache_that_names_it() {
+    for verifies in [false, true] {
+        let cache = Cache::new();
+        for (name, shared) in [("lost", 1), ("whole", 2)] {
+            cache.build(name, false, |store, verdicts| {
+                put_large(store, name, shared);
+                verdicts.put("test".into(), &record(name));
+            });
+        }
+        let blob = Blob::new([1; 100_000]).digest();
+        std::fs::remove_file(cache.layout.blob(blob)).unwrap();
+        if verifies {
+            let damage = cache.open().verify(LOCK_TIMEOUT).unwrap();
+            assert_eq!(
+                damage,
+                [format!("entry {} has lost blob {blob}", key("lost"))]
+            );
+        } else {
+            cache.collect(None);
+        }
+        let has_verdicts = |root| cache.layout.verdict_cache(Path::new(root)).exists();
+        assert_eq!(["lost", "whole"].map(has_verdicts), [false, true]);
+        assert_eq!(cache.get("p", "lost"), Err(Miss::NoEntry));
+        assert!(cache.get("p", "whole").is_ok());
+    }
+}
