@@ -34,8 +34,10 @@ impl Store {
             }
             self.evict(&budget, lock_timeout)?;
         }
-        // An old cache is still there only if it could not be migrated, as on a full disk.
-        migrations::discard_old_cache(&self.layout, lock_timeout)?;
+        // An old cache that could not be migrated yet is kept, unless the whole cache is cleared.
+        if budget.bytes == 0 {
+            migrations::discard_old_cache(&self.layout, lock_timeout)?;
+        }
         Ok(before)
     }
 

@@ -401,3 +401,18 @@ fn a_result_that_has_lost_its_blob_is_removed_with_the_verdict_cache_that_names_
         assert!(cache.get("p", "whole").is_ok());
     }
 }
+#[test]
+fn an_old_cache_that_was_not_migrated_survives_collection_until_the_cache_is_cleared() {
+    let cache = Cache::new();
+    let old = cache.layout.root().with_file_name("hackbuild-v1");
+    std::fs::create_dir_all(old.join("blobs")).unwrap();
+    let store = cache.open();
+    let held = Lock::take(&old.join("index.lock")).unwrap();
+    store.migrate(Duration::ZERO);
+    drop(held);
+    for (bytes, is_kept) in [(LARGE, true), (0, false)] {
+        let budget = Budget { bytes, age: None };
+        store.collect(budget, LOCK_TIMEOUT).unwrap();
+        assert_eq!(old.join("blobs").exists(), is_kept);
+    }
+}
