@@ -10,9 +10,9 @@ use super::folds::short_list;
 use super::{DescribedResult, paint};
 use crate::course::project_of_folder;
 
-/// The projects by the paths of their folders, each after its number so that they are in order.
 #[derive(Default)]
 pub struct CourseOverview {
+    /// The key is the project's number and then its folder, so that project 2 sorts before 10.
     projects: BTreeMap<(u32, String), CourseProject>,
     /// The tests that are in no project's folder, such as the specification tests of a translator.
     others: Option<CourseProject>,
@@ -27,7 +27,7 @@ struct CourseProject {
 }
 
 impl CourseOverview {
-    /// Counts a test. Returns whether the line of its project says all that there is to say about it.
+    /// Counts a test. Returns whether the test can be left out of the rest of the report.
     pub fn add(&mut self, test: &str, described: &DescribedResult) -> bool {
         let Some(folder) = project_folder(test) else {
             self.others.get_or_insert_default().add(test, described);

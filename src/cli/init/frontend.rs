@@ -94,7 +94,8 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
                 writer.print(&["kept    the course's Jack compiler".into()])?;
             } else {
                 let search = detector.course_compiler()?;
-                // Otherwise project 11 would silently run on the course's compiler.
+                // If the user's compiler was found and does not run, the course's compiler must
+                // not serve project 11, where it would silently stand in for the user's.
                 let mut others = Vec::new();
                 if !detected.main.is_empty() && detected.main.chosen().is_none() {
                     others = project_folders(&workspace, job, COMPILER_PROJECT, false);

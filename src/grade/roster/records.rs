@@ -63,8 +63,8 @@ pub fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
         }
         // Unless the text has ended, the last byte that was read is a delimiter or a line ending.
         record.spans.push(start..position - read.min(1));
-        let written = &text[start..position];
-        record.has_open_quote = written.starts_with('"') && written.matches('"').count() % 2 == 1;
+        let raw_cell = &text[start..position];
+        record.has_open_quote = raw_cell.starts_with('"') && raw_cell.matches('"').count() % 2 == 1;
         let cell = String::from_utf8_lossy(&content[..length]);
         record.cells.push(cell.trim().replace('\r', "\n"));
         (start, length) = (position, 0);
