@@ -47,9 +47,9 @@ impl BundledSail {
         self.text("harness/run.sail")
     }
 
-    /// Returns the cache of z3's answers that Sail 0.20.3 leaves after compiling the standard
-    /// hack16 model with a driver. Without this cache, a first build takes two seconds longer on
-    /// one core.
+    /// Returns the cache of z3's answers that Sail 0.20.3 leaves after compiling the bundled model
+    /// with drivers, the runner and the conformance tests. Each answer spares Sail a run of z3.
+    /// `.ci/z3-answers` generates the file.
     ///
     /// Each answer is stored under a hash of its query, so a version of Sail that makes other
     /// queries simply asks z3.
