@@ -19,16 +19,24 @@ const LIST: &str = ".hackbuild-emitted";
 /// interrupted.
 type List = BTreeSet<(String, Digest)>;
 
+/// Writes the files `made` to `folder`, and removes the other unedited files that were emitted
+/// there earlier. Nothing is written if a different file of the user's is in the way.
 pub fn emit(folder: &Path, made: &[File]) -> io::Result<()> {
     let unedited = read_unedited(folder)?;
+    let mut to_write = Vec::new();
     for file in made {
         let path = folder.join(&file.name);
-        let is_replaceable =
-            unedited.iter().any(|(name, _)| *name == file.name) || file.is_in(folder);
-        if !is_replaceable && path.symlink_metadata().is_ok() {
+        let was_emitted = unedited.iter().any(|(name, _)| *name == file.name);
+        if was_emitted || path.symlink_metadata().is_err() {
+            to_write.push(file);
+        } else if file.is_in(folder) {
+            // The user's own file has this content already, and may even be the source of the
+            // build. It must stay off the list, or a later `--emit` would delete it.
+            continue;
+        } else {
             let message = format!(
-                "`{}` is there already, and --emit did not write it or it has been edited since; move it away, or \
-                 name another folder",
+                "`{}` is there already, and --emit did not write it or it has been edited since; \
+                 move it away, or name another folder",
                 path.display()
             );
             return Err(io::Error::new(ErrorKind::AlreadyExists, message));
@@ -37,7 +45,7 @@ pub fn emit(folder: &Path, made: &[File]) -> io::Result<()> {
 
     // The list names both the old and the new files until all are in place, in case hackbuild is
     // killed meanwhile.
-    let emitted: List = made
+    let emitted: List = to_write
         .iter()
         .map(|file| (file.name.clone(), file.blob.digest()))
         .collect();
@@ -49,7 +57,7 @@ pub fn emit(folder: &Path, made: &[File]) -> io::Result<()> {
             fs_err::remove_file(folder.join(name))?;
         }
     }
-    for file in made {
+    for file in to_write {
         let path = folder.join(&file.name);
         files::replace(&path, file.blob.bytes())?;
         if file.executable {
@@ -74,4 +82,26 @@ fn read_unedited(folder: &Path) -> io::Result<List> {
 
 fn write_list(folder: &Path, list: &List) -> io::Result<()> {
     files::replace(&folder.join(LIST), serde_json::to_vec(list)?.as_slice())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::digest::Blob;
+
+    #[test]
+    fn a_file_of_the_users_with_the_emitted_content_is_never_deleted_or_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        let file = |name: &str, text: &str| File::plain(name.into(), Blob::new(text));
+        std::fs::write(folder.join("source"), "same").unwrap();
+        emit(folder, &[file("source", "same"), file("first", "1")]).unwrap();
+
+        let error = emit(folder, &[file("source", "other")]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::AlreadyExists);
+        emit(folder, &[file("second", "2")]).unwrap();
+        assert_eq!(std::fs::read(folder.join("source")).unwrap(), b"same");
+        assert!(!folder.join("first").exists());
+        assert!(folder.join("second").exists());
+    }
 }
