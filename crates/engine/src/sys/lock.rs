@@ -10,6 +10,10 @@ use super::regular::open_regular;
 
 const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
+/// A lock file's folder is created again if another process removes it. The attempts are limited,
+/// because some folders exist and yet answer "not found" to every attempt to create a file.
+const MAX_FOLDER_CREATIONS: usize = 100;
+
 /// An exclusive lock, which is held until this value is dropped. The kernel releases the lock if
 /// the process dies.
 pub struct Lock(File);
@@ -62,14 +66,17 @@ impl Drop for Lock {
 }
 
 fn create(path: &Path) -> io::Result<File> {
+    let open = || {
+        let mut options = OpenOptions::new();
+        open_regular(path, options.write(true).create(true).truncate(false))
+    };
+    let mut creations = 0;
     loop {
-        match super::retry_while_in_use(|| {
-            open_regular(
-                path,
-                OpenOptions::new().write(true).create(true).truncate(false),
-            )
-        }) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
+        match super::retry_while_in_use(open) {
+            Err(error)
+                if error.kind() == ErrorKind::NotFound && creations < MAX_FOLDER_CREATIONS =>
+            {
+                creations += 1;
                 // Creating a folder fails if another process creates it first and a third process
                 // removes it at once, so there is a second attempt.
                 let folder = path.parent().ok_or(error)?;
@@ -120,6 +127,17 @@ mod tests {
         assert!(Lock::take_if_free(&path).unwrap().is_none());
         drop(held);
         assert!(Lock::take_if_free(&path).unwrap().is_some());
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_folder_in_which_no_file_can_be_created_is_an_error() {
+        use std::os::fd::AsRawFd;
+        let folder = tempfile::tempdir().unwrap();
+        let deleted = File::open(folder.path()).unwrap();
+        folder.close().unwrap();
+        let path = format!("/proc/self/fd/{}/lock", deleted.as_raw_fd());
+        assert!(Lock::take(Path::new(&path)).is_err());
     }
 
     #[test]
