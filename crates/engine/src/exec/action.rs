@@ -129,6 +129,14 @@ impl Action {
         }
     }
 
+    /// Returns whether a result from a server, whose output files have these names, can be used.
+    /// Every file that a user's tool wrote is part of its result, so none may be left out. The
+    /// undeclared files of any other program are ignored.
+    #[cfg(feature = "remote")]
+    pub(super) fn accepts_files<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
+        !matches!(self.program, Program::User(_)) || names.all(|name| self.may_write(name))
+    }
+
     /// Returns whether a result from a server may have an output with this name. The outputs of a
     /// user's tool are not known in advance, so any path that stays inside its folder is allowed.
     #[cfg(feature = "remote")]
@@ -156,6 +164,63 @@ impl Action {
         match self.program {
             Program::User(_) => format!("`{}`", self.arguments.join(" ")),
             _ => self.program.name().into(),
+        }
+    }
+}
+
+#[cfg(all(test, feature = "remote"))]
+mod tests {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use super::*;
+    use crate::exec::{InstalledPrograms, OutputFilter};
+
+    struct NoPrograms;
+
+    impl InstalledPrograms for NoPrograms {
+        fn path_of(&self, _: &str) -> Option<&Path> {
+            None
+        }
+
+        fn search_path(&self) -> anyhow::Result<OsString> {
+            Ok(OsString::new())
+        }
+
+        fn location_variables(&self) -> Vec<(&'static str, PathBuf)> {
+            Vec::new()
+        }
+
+        fn readable_paths(&self) -> Vec<PathBuf> {
+            Vec::new()
+        }
+
+        fn hidden_paths(&self) -> &[PathBuf] {
+            &[]
+        }
+
+        fn identities(&self) -> Vec<(String, Digest)> {
+            Vec::new()
+        }
+
+        fn is_current(&self) -> bool {
+            true
+        }
+    }
+
+    #[test]
+    fn the_result_of_a_users_tool_is_taken_from_a_server_whole_or_not_at_all() {
+        let tool = UserTool {
+            programs: Arc::new(NoPrograms),
+            wanted: OutputFilter::All,
+            workdir: String::new(),
+            build_cache: BTreeMap::new(),
+        };
+        let action = Action::new("build", Program::User(tool), |_| true);
+        assert!(action.accepts_files(["written/a", "misnamed/b/c"].into_iter()));
+        for name in ["written/a:b", "written/a\\b", "written/../a", "other"] {
+            let names = ["written/a", name].into_iter();
+            assert!(!action.accepts_files(names), "{name}");
         }
     }
 }

@@ -7,7 +7,6 @@ use super::blobs::{Uploads, digest_of, verified};
 use super::server::{Reply, SHA_256, Server};
 use super::wire::action_cache_client::ActionCacheClient;
 use super::wire::{self, ActionResult, Digest};
-use crate::digest::Blob;
 use crate::exec::{Action, MAX_OUTPUT, STDERR, STDOUT};
 use crate::graph::Outcome;
 
@@ -112,51 +111,62 @@ impl Server {
         self.call(0, update).await.map(drop)
     }
 
-    /// Downloads the outputs that `action` declares, and no others. Returns `None` if the process
-    /// printed more than a local process is allowed to.
+    /// Downloads the outputs that `action` may write, and no others. Returns `None` if the process
+    /// printed more than a local process is allowed to, or if the result would be incomplete.
     pub async fn fetch(&self, result: ActionResult, action: &Action) -> Reply<Option<Outcome>> {
-        let stream = |name, digest: Option<Digest>, raw: Vec<u8>| {
-            (name, digest.unwrap_or_else(|| digest_of(&raw)), raw)
-        };
-        let mut parts = vec![
-            stream(STDOUT, result.stdout_digest, result.stdout_raw),
-            stream(STDERR, result.stderr_digest, result.stderr_raw),
-        ];
-        if parts[0].1.size_bytes.saturating_add(parts[1].1.size_bytes) > MAX_OUTPUT as i64 {
+        let stdout = RemoteOutput::of_stream(STDOUT, result.stdout_digest, result.stdout_raw);
+        let stderr = RemoteOutput::of_stream(STDERR, result.stderr_digest, result.stderr_raw);
+        let printed = i64::saturating_add(stdout.digest.size_bytes, stderr.digest.size_bytes);
+        let names = result.output_files.iter().map(|file| file.path.as_str());
+        if printed > MAX_OUTPUT as i64 || !action.accepts_files(names) {
             return Ok(None);
         }
-        for file in result
-            .output_files
-            .iter()
-            .filter(|file| action.may_write(&file.path))
-        {
-            let digest = file
-                .digest
-                .clone()
-                .ok_or_else(|| Status::data_loss("it sent a file with no digest"))?;
-            parts.push((&file.path, digest, file.contents.clone()));
+
+        let mut outputs = vec![stdout, stderr];
+        for file in result.output_files {
+            if !action.may_write(&file.path) {
+                continue;
+            }
+            let Some(digest) = file.digest else {
+                return Err(Status::data_loss("it sent a file with no digest"));
+            };
+            outputs.push(RemoteOutput {
+                name: file.path,
+                digest,
+                inline: file.contents,
+            });
         }
-        let blobs = self
-            .download(
-                parts
-                    .iter()
-                    .filter(|(.., inline)| inline.is_empty())
-                    .map(|part| &part.1),
-            )
-            .await?;
-        let output = |(name, digest, inline): &(&str, Digest, Vec<u8>)| -> Reply<(String, Blob)> {
-            Ok((
-                name.to_string(),
-                if inline.is_empty() {
-                    blobs[digest].clone()
-                } else {
-                    verified(inline, digest)?
-                },
-            ))
-        };
-        Ok(Some(Outcome {
-            status: result.exit_code,
-            outputs: parts.iter().map(output).collect::<Reply<_>>()?,
-        }))
+        let missing = outputs.iter().filter(|output| output.inline.is_empty());
+        let blobs = self.download(missing.map(|output| &output.digest)).await?;
+
+        let mut outcome = Outcome::new(result.exit_code, []);
+        for output in outputs {
+            let blob = if output.inline.is_empty() {
+                blobs[&output.digest].clone()
+            } else {
+                verified(&output.inline, &output.digest)?
+            };
+            outcome.outputs.insert(output.name, blob);
+        }
+        Ok(Some(outcome))
+    }
+}
+
+/// One output of a result, as a server describes it.
+struct RemoteOutput {
+    name: String,
+    digest: Digest,
+    /// The content if the server sent it with the result, and otherwise empty.
+    inline: Vec<u8>,
+}
+
+impl RemoteOutput {
+    /// A server may send the content of a standard stream without a digest.
+    fn of_stream(name: &str, digest: Option<Digest>, inline: Vec<u8>) -> Self {
+        Self {
+            name: name.to_owned(),
+            digest: digest.unwrap_or_else(|| digest_of(&inline)),
+            inline,
+        }
     }
 }
