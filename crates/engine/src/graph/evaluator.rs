@@ -243,6 +243,8 @@ impl<D: Domain> Evaluate for RunStages<D> {
     }
 
     fn inherit(failure: &mut Self::Failure, earlier_input: &Self::Value) {
+        // If the earlier input ended differently next time, it could decide the error instead.
+        failure.trace.is_pure &= earlier_input.trace.is_pure;
         failure.trace.absorb_artifacts(&earlier_input.trace);
     }
 }

@@ -10,6 +10,9 @@ use crate::digest::{Blob, Digest};
 use crate::graph::*;
 use crate::store::{Clock, Layout, Store};
 
+/// The only error of these tests that follows from a step's inputs.
+const REJECTION: Fault = Fault::Unbuilt;
+
 /// The environment of the tests. It records the name of each step that really ran.
 #[derive(Default)]
 struct Workshop {
@@ -21,8 +24,8 @@ impl Domain for Workshop {
     type Artifact = &'static str;
     type Needs = bool;
 
-    fn is_fault(_: &Fault) -> bool {
-        true
+    fn is_fault(error: &Fault) -> bool {
+        *error != REJECTION
     }
 
     fn timeout(&self, _: &PlannedNode<Self>) -> Duration {
@@ -58,6 +61,7 @@ struct Step {
     name: &'static str,
     fails: bool,
     is_impure: bool,
+    rejects: bool,
     /// The step waits here twice, so that a test can act while the step is running.
     #[serde(skip)]
     pause: Option<Arc<Barrier>>,
@@ -77,6 +81,9 @@ impl Stage<Workshop> for Step {
 
     fn run(&self, inputs: Vec<Arc<Text>>, context: &Context<Workshop>) -> Result<Text, Fault> {
         context.attach(self.name);
+        if self.rejects {
+            return Err(REJECTION);
+        }
         let text = inputs.iter().map(|input| input.read()).collect::<String>() + self.name;
         let work = || {
             context.environment().ran.lock().push(self.name);
@@ -186,6 +193,24 @@ fn nothing_that_was_made_from_an_impure_input_is_cached() {
     assert_eq!(ran, ["b", "c"]);
     assert_eq!(done.result.unwrap().read(), "abc");
     assert!(!done.trace.is_pure);
+}
+
+#[test]
+fn a_failure_is_pure_only_if_the_inputs_before_the_failed_input_are_pure() {
+    for is_impure in [false, true] {
+        let earlier = Step {
+            is_impure,
+            ..step("earlier")
+        };
+        let rejecting = Step {
+            rejects: true,
+            ..step("rejecting")
+        };
+        let inputs = vec![plan(earlier, vec![]), plan(rejecting, vec![])];
+        let (done, _) = Fixture::new().build(&plan(step("root"), inputs), &|_| None);
+        assert_eq!(done.result.err(), Some(REJECTION));
+        assert_eq!(done.trace.is_pure, !is_impure);
+    }
 }
 
 #[test]
