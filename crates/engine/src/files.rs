@@ -1,7 +1,7 @@
 //! File operations that several modules need.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{Component, MAIN_SEPARATOR, Path};
 
 use crate::sys::{make_executable, retry_while_in_use};
 
@@ -25,6 +25,13 @@ pub fn relative(from: &Path, to: &Path) -> String {
         _ => to.into(),
     };
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// Returns whether `path` consists of ordinary names alone, and so stays inside any folder to which
+/// it is joined. Symbolic links are not considered.
+pub(crate) fn stays_inside(path: &str) -> bool {
+    let mut components = Path::new(path).components();
+    components.all(|component| matches!(component, Component::Normal(_)))
 }
 
 /// Removes whatever is at `path`, if anything. A symbolic link is not followed.

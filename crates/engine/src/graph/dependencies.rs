@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::handle::ErasedValue;
+use super::handle::{ErasedValue, downcast};
 use super::{Domain, Handle, PlannedNode};
 
 /// The values that a stage receives in place of the handles `I`.
@@ -39,12 +39,8 @@ impl<D: Domain, T: Send + Sync + 'static> Dependencies<D> for Handle<D, T> {
     fn shape(&self, _: &mut Vec<usize>) {}
 
     fn resolve(&self, values: &mut InputValues) -> Arc<T> {
-        self.typed(
-            values
-                .0
-                .next()
-                .expect("the scheduler passes one value for each input"),
-        )
+        let value = values.0.next();
+        downcast(value.expect("the scheduler passes one value for each input"))
     }
 }
 

@@ -92,13 +92,9 @@ impl<D: Domain, T: Send + Sync + 'static> Handle<D, T> {
     pub fn needs(&self) -> D::Needs {
         self.node.stage.needs
     }
-
-    /// Restores the type of a value that this handle's node gave.
-    pub(super) fn typed(&self, value: ErasedValue) -> Arc<T> {
-        downcast(value)
-    }
 }
 
+/// Restores the type of a node's output.
 pub(super) fn downcast<T: Send + Sync + 'static>(value: ErasedValue) -> Arc<T> {
     value
         .downcast()

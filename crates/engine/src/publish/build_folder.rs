@@ -6,7 +6,7 @@
 
 use std::fs::OpenOptions;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -117,10 +117,7 @@ impl BuildFolder {
         if note.symlink_metadata().is_ok() {
             let (file, _) = sys::open_regular(&note, OpenOptions::new().read(true))?;
             let folder = io::read_to_string(file).unwrap_or_default();
-            let is_below = Path::new(&folder)
-                .components()
-                .all(|name| matches!(name, Component::Normal(_)));
-            if is_below && sys::has_folder(&old)? && !self.has(&folder)? {
+            if files::stays_inside(&folder) && sys::has_folder(&old)? && !self.has(&folder)? {
                 let place = self.path.join(folder);
                 files::in_folder(&place, || files::rename(&old, &place))?;
             }

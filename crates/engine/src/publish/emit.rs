@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path};
+use std::path::Path;
 
 use super::File;
 use super::closure::read_digest;
@@ -72,10 +72,8 @@ fn read_unedited(folder: &Path) -> io::Result<List> {
     let bytes = files::if_present(fs_err::read(folder.join(LIST)))?.unwrap_or_default();
     let mut list: List = serde_json::from_slice(&bytes).unwrap_or_default();
     list.retain(|(name, digest)| {
-        let is_inside = Path::new(name)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)));
-        is_inside && read_digest(&folder.join(name)).is_some_and(|(found, _)| found == *digest)
+        files::stays_inside(name)
+            && read_digest(&folder.join(name)).is_some_and(|(found, _)| found == *digest)
     });
     Ok(list)
 }

@@ -73,7 +73,8 @@ impl Store {
         };
         let before = inventory.stats();
         let oldest = budget.age.map_or(0, |age| {
-            self.clock.now().saturating_sub(age.as_millis() as u64) + 1
+            let age = u64::try_from(age.as_millis()).unwrap_or(u64::MAX);
+            self.clock.now().saturating_sub(age) + 1
         });
         let Listing { blobs, packs, .. } = &inventory.listing;
         // Each entry is charged its share of the index and the verdict caches.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::index::{Batch, Database, Entry, Row, Rows};
+use super::index::{Database, Entry, LastUses, Row, Rows};
 use super::packs::{PackId, Packs};
 use super::usage::Listing;
 use super::{Store, VerdictCache};
@@ -83,7 +83,7 @@ impl Store {
         let mut rows = database.rows()?;
         let listing = Listing::of(&self.layout)?;
         let mut verdict_caches = Vec::new();
-        let mut uses = Batch::default();
+        let mut uses = LastUses::default();
         for (path, cache) in self.verdict_caches(&listing) {
             for (key, entry) in unfiled_entries(&cache, &listing) {
                 let used = rows.get(&key).map_or(0, |row| row.used);
@@ -91,12 +91,11 @@ impl Store {
             }
             let named = cache.uses();
             let nodes = named.iter().map(|&(key, _)| key).collect();
-            for (key, used) in named.into_iter().chain(cache.unfiled().uses) {
-                uses.note_use(key, used);
-            }
+            uses.note_all(named);
+            uses.note_all(cache.unfiled().uses.0);
             verdict_caches.push((path, (!cache.is_damaged).then_some(nodes)));
         }
-        for (key, used) in uses.uses {
+        for (key, used) in uses.0 {
             if let Some(row) = rows.get_mut(&key) {
                 row.used = row.used.max(used);
             }

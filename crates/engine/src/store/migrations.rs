@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 
 use super::clock::{self, Time};
-use super::index::{Batch, Database, open_sled};
+use super::index::{Batch, Database, LastUses, open_sled};
 use super::{Layout, Store, VerdictRecord};
 use crate::digest::{Blob, Digest, unseal};
 use crate::files;
@@ -27,12 +27,12 @@ struct OldEntry {
     outputs: BTreeMap<String, Digest>,
 }
 
-/// A file in the folder `waiting` is this in JSON, and the `(unfiled)` record of a verdict cache is
-/// this in postcard.
+/// A batch in the old format. Each file in the folder `waiting` holds a batch in JSON, and the
+/// `(unfiled)` record of a verdict cache holds a batch in postcard.
 #[derive(Default, Deserialize)]
 struct OldBatch {
     entries: BTreeMap<Key, OldEntry>,
-    uses: BTreeMap<Key, Time>,
+    uses: LastUses,
 }
 
 /// The shared nodes, and then the name, the time of last use and the body of each record.
@@ -138,16 +138,9 @@ impl OldCache {
 }
 
 impl OldBatch {
-    fn note_use(&mut self, key: Key, time: Time) {
-        let latest = self.uses.entry(key).or_default();
-        *latest = time.max(*latest);
-    }
-
     fn extend(&mut self, other: Self) {
         self.entries.extend(other.entries);
-        for (key, time) in other.uses {
-            self.note_use(key, time);
-        }
+        self.uses.note_all(other.uses.0);
     }
 }
 
@@ -169,7 +162,7 @@ fn read_index(folder: &Path, lock_timeout: Duration) -> sled::Result<OldBatch> {
         } else if kind == b'u'
             && let Ok(time) = (*value).try_into()
         {
-            batch.note_use(key, Time::from_be_bytes(time));
+            batch.uses.note(key, Time::from_be_bytes(time));
         }
     }
     Ok(batch)
@@ -192,7 +185,7 @@ fn read_verdict_cache(path: &Path) -> Option<OldBatch> {
     let last_run = clock::time(path.metadata().ok()?.modified().ok()?);
     let mut batch = OldBatch::default();
     for (_, key) in shared {
-        batch.note_use(key, last_run);
+        batch.uses.note(key, last_run);
     }
     for (name, used, body) in records {
         if name == "(unfiled)" {
@@ -201,7 +194,7 @@ fn read_verdict_cache(path: &Path) -> Option<OldBatch> {
         } else {
             let record: VerdictRecord<()> = postcard::from_bytes(body).ok()?;
             for (_, key) in record.nodes {
-                batch.note_use(key, used.unwrap_or(last_run));
+                batch.uses.note(key, used.unwrap_or(last_run));
             }
         }
     }

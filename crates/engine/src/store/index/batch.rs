@@ -22,35 +22,47 @@ pub struct Entry {
     pub blobs: Vec<Digest>,
 }
 
+/// The time at which each key was last used.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct LastUses(pub BTreeMap<Key, Time>);
+
+impl LastUses {
+    /// Records a use of `key`, unless a later use is already known.
+    pub fn note(&mut self, key: Key, time: Time) {
+        let latest = self.0.entry(key).or_default();
+        *latest = time.max(*latest);
+    }
+
+    pub fn note_all(&mut self, uses: impl IntoIterator<Item = (Key, Time)>) {
+        for (key, time) in uses {
+            self.note(key, time);
+        }
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Batch {
     pub entries: BTreeMap<Key, Entry>,
-    pub uses: BTreeMap<Key, Time>,
+    pub uses: LastUses,
     pub added_bytes: u64,
 }
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.uses.is_empty() && self.added_bytes == 0
+        self.uses.0.is_empty() && self.added_bytes == 0
     }
 
     /// Returns whether this batch is small enough to go uncounted in a cache that must stay under
     /// `limit` bytes.
     pub fn is_negligible(&self, limit: u64) -> bool {
         self.added_bytes <= MAX_UNCOUNTED_BYTES.min(limit / 1000)
-            && self.uses.len() <= MAX_UNCOUNTED_USES
-    }
-
-    pub fn note_use(&mut self, key: Key, time: Time) {
-        let latest = self.uses.entry(key).or_default();
-        *latest = time.max(*latest);
+            && self.uses.0.len() <= MAX_UNCOUNTED_USES
     }
 
     pub fn extend(&mut self, other: Self) {
         self.entries.extend(other.entries);
-        for (key, time) in other.uses {
-            self.note_use(key, time);
-        }
+        self.uses.note_all(other.uses.0);
         self.added_bytes += other.added_bytes;
     }
 }

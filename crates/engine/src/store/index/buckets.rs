@@ -52,7 +52,7 @@ pub fn all(sled: &sled::Db) -> impl Iterator<Item = sled::Result<Rows>> {
 
 /// Applies the entries and the times of use in `batch`. Returns the number of rows that are new.
 pub fn apply(sled: &sled::Db, batch: &Batch) -> sled::Result<u64> {
-    let keys: BTreeSet<_> = batch.entries.keys().chain(batch.uses.keys()).collect();
+    let keys: BTreeSet<_> = batch.entries.keys().chain(batch.uses.0.keys()).collect();
     let keys = Vec::from_iter(keys.into_iter().copied());
     let mut new_rows = 0;
     for keys in keys.chunk_by(|&first, &second| name(first) == name(second)) {
@@ -61,7 +61,7 @@ pub fn apply(sled: &sled::Db, batch: &Batch) -> sled::Result<u64> {
         for key in keys {
             let old = rows.remove(key);
             let old_use = old.as_ref().map(|row| row.used);
-            let used = old_use.max(batch.uses.get(key).copied()).unwrap_or(0);
+            let used = old_use.max(batch.uses.0.get(key).copied()).unwrap_or(0);
             let new_entry = batch.entries.get(key).cloned();
             if let Some(entry) = new_entry.or(old.map(|row| row.entry)) {
                 rows.insert(*key, Row { entry, used });

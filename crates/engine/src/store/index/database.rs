@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 
 use super::buckets::{self, Rows};
-use super::{Batch, Entry, Filter};
+use super::{Batch, Entry, Filter, LastUses};
 use crate::files;
 use crate::graph::Key;
 use crate::store::Layout;
@@ -186,7 +186,7 @@ impl Database {
     pub fn replace(&mut self, rows: Rows, file_bytes: u64) -> anyhow::Result<()> {
         let index = self.layout.index();
         let next = self.layout.next_index();
-        let uses = rows.iter().map(|(&key, row)| (key, row.used)).collect();
+        let uses = LastUses(rows.iter().map(|(&key, row)| (key, row.used)).collect());
         let entries = rows
             .into_iter()
             .map(|(key, row)| (key, row.entry))

@@ -15,7 +15,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-pub use batch::{Batch, Entry};
+pub use batch::{Batch, Entry, LastUses};
 pub use buckets::{Row, Rows};
 pub use database::{Database, IndexLocked, MIN_FREE_BYTES, open_sled};
 pub use filter::Filter;
@@ -126,7 +126,7 @@ impl Index {
         let now = state.clock.now();
         let pending = state.pending();
         pending.entries.insert(key, entry);
-        pending.note_use(key, now);
+        pending.uses.note(key, now);
         pending.added_bytes += added_bytes;
         if state.lease.is_none()
             && state
@@ -139,7 +139,7 @@ impl Index {
     }
 
     pub fn note_use(&self, key: Key, time: Time) {
-        self.state.lock().pending().note_use(key, time);
+        self.state.lock().pending().uses.note(key, time);
     }
 
     pub fn note_growth(&self, bytes: u64) {

@@ -58,14 +58,8 @@ fn locate(call: &Call, argument: &PathArgument, visibility: &Visibility) -> Opti
         || text.as_bytes().ends_with(b"/.");
     let mut path = PathBuf::from(text);
     if path.is_relative() {
-        let start = if argument.start == AT_FDCWD {
-            "cwd".into()
-        } else {
-            format!("fd/{}", argument.start)
-        };
-        path = std::fs::read_link(format!("/proc/{}/{start}", call.thread))
-            .ok()?
-            .join(path);
+        let start = std::fs::read_link(call.descriptor_link(argument.start)).ok()?;
+        path = start.join(path);
     }
     path.is_absolute()
         .then(|| visibility.locate(&path, follows_link, call.thread))

@@ -18,7 +18,7 @@ use super::notification::Call;
 /// The kernel's limit on the value of an extended attribute.
 const MAX_ATTRIBUTE_BYTES: u64 = 65536;
 
-/// How a call names its file. Each number is the index of an argument.
+/// How a call names its file.
 #[derive(Clone, Copy)]
 enum Target {
     /// The first argument is a descriptor.
@@ -175,18 +175,13 @@ fn new_attribute(call: &Call) -> Result<Change, Errno> {
 
 /// Finds the file as the calling thread would, without opening it for reading or writing.
 fn open(call: &Call, target: Target) -> Result<OwnedFd, Errno> {
-    let own_folder = PathBuf::from(format!("/proc/{}", call.thread));
     let (start, path, flags) = match target {
         Target::Descriptor => (call.int(0), OsString::new(), libc::AT_EMPTY_PATH),
         Target::Path => (libc::AT_FDCWD, call.string(0)?, 0),
         Target::Link => (libc::AT_FDCWD, call.string(0)?, libc::AT_SYMLINK_NOFOLLOW),
         Target::At { flags } => (call.int(0), call.string(1)?, flags),
     };
-    let start = own_folder.join(if start == libc::AT_FDCWD {
-        "cwd".into()
-    } else {
-        format!("fd/{start}")
-    });
+    let start = call.descriptor_link(start);
     let mut open_flags = OFlags::PATH | OFlags::CLOEXEC;
     if path.is_empty() {
         if flags & libc::AT_EMPTY_PATH == 0 {
@@ -199,7 +194,7 @@ fn open(call: &Call, target: Target) -> Result<OwnedFd, Errno> {
     }
     // C libraries change a file through `/proc/self/fd`, where `self` must mean the caller.
     let path = match Path::new(&path).strip_prefix("/proc/self") {
-        Ok(rest) => own_folder.join(rest),
+        Ok(rest) => PathBuf::from(format!("/proc/{}", call.thread)).join(rest),
         Err(_) => start.join(path),
     };
     rustix::fs::open(path, open_flags, Mode::empty())

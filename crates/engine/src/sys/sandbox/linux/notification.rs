@@ -8,6 +8,7 @@ use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -143,6 +144,16 @@ impl Call {
     /// The argument at `index`, as the C `int` that the kernel takes it for.
     pub fn int(&self, index: usize) -> i32 {
         self.arguments[index] as i32
+    }
+
+    /// Returns the link in `/proc` that leads to the caller's `descriptor`. `AT_FDCWD` stands for
+    /// the caller's working folder.
+    pub fn descriptor_link(&self, descriptor: RawFd) -> PathBuf {
+        if descriptor == libc::AT_FDCWD {
+            format!("/proc/{}/cwd", self.thread).into()
+        } else {
+            format!("/proc/{}/fd/{descriptor}", self.thread).into()
+        }
     }
 
     /// Fills `buffer` from the caller's memory.
