@@ -117,7 +117,7 @@ impl InteractiveProcess {
         self.open = None;
         self.supervisor
             .take()
-            .map(|supervisor| supervisor.join().expect("it does not panic"))
+            .map(|supervisor| supervisor.join().expect("the supervisor does not panic"))
             .transpose()
     }
 }

@@ -20,11 +20,13 @@ use crate::store::Scratch;
 use crate::sys::{self, End, Finished};
 use crate::{files, text};
 
+/// Runs actions on this machine on behalf of one node.
 pub struct Local<'a> {
     pub scratch: &'a Scratch,
     pub cancel: &'a Cancel,
     pub slots: &'a Slots,
     pub forks: &'a ForkServers,
+    /// Counts the processes that have been started.
     pub processes: &'a AtomicUsize,
 }
 
@@ -160,7 +162,7 @@ impl Local<'_> {
         conditions: Conditions,
         time_used: &mut Option<Duration>,
     ) -> Result<Outcome, Fault> {
-        // The tool also gets a folder beside this one, for files that are not kept.
+        // The tool works in a subfolder, because `scratch` also holds the files that are not kept.
         let folder = &scratch.join("work");
         write_inputs(folder, action)?;
         let mut command = tool.command(action, scratch, folder)?;

@@ -7,8 +7,8 @@ use crate::digest::Digest;
 
 type Observer<D> = Box<dyn Fn(&PlannedNode<D>, &Evaluation, Duration) + Send + Sync>;
 
-/// What a request brings with it. If several requests need one node, the client of the latest
-/// request is used.
+/// The environment, the cache and the observer with which a request's nodes run. If several
+/// requests need one node, the client of the latest request is used.
 pub struct Client<D: Domain> {
     pub environment: D,
     pub cache: NodeCache,

@@ -82,7 +82,7 @@ impl<'a, D: Domain> Context<'a, D> {
         self.trace.borrow().is_pure
     }
 
-    /// Hands `artifact` to whoever made the request, whatever becomes of the nodes that follow.
+    /// Adds `artifact` to the trace that the request receives, even if a later node fails.
     pub fn attach(&self, artifact: D::Artifact) {
         self.trace.borrow_mut().attach(self.node.id, artifact);
     }
@@ -141,8 +141,8 @@ impl<'a, D: Domain> Context<'a, D> {
         }
         tracing::info!(status = ?evaluation.status);
 
-        // A later request may have taken the node over while it ran, and that request's client is
-        // the one to tell.
+        // A later request may have taken the node over while it ran, and the evaluation is then
+        // reported to that request's client.
         let elapsed = self.clock.elapsed();
         self.computation_began.set(elapsed);
         (self.attempt.client().observer)(self.node, &evaluation, elapsed);

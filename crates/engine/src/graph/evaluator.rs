@@ -47,8 +47,8 @@ pub struct RecalledFiles {
 }
 
 impl<D: Domain> Evaluator<D> {
-    /// `spare` further threads are kept for urgent nodes, so that those never wait for a long
-    /// build.
+    /// Starts `threads` threads, and `spare` more that are kept for urgent nodes, so that an urgent
+    /// node never waits for a long build.
     pub fn new(threads: usize, spare: usize) -> anyhow::Result<Self> {
         Ok(Self {
             scheduler: Scheduler::new(RunStages(PhantomData), threads, spare)?,
@@ -140,8 +140,8 @@ impl<D: Domain> Evaluator<D> {
     }
 
     /// Cancels the nodes that `is_invalid` accepts and discards their results, whoever holds them.
-    /// The nodes that depend on them are cancelled too, and every listener concerned gets
-    /// [`Fault::Cancelled`].
+    /// The nodes that are still waiting for them are cancelled too, and every listener concerned
+    /// gets [`Fault::Cancelled`].
     pub fn invalidate(&self, is_invalid: impl Fn(&PlannedNode<D>) -> bool) {
         self.scheduler.invalidate(|node, _| is_invalid(node));
     }

@@ -13,7 +13,7 @@ use crate::digest::Digest;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Id(Digest);
 
-/// Says for whom a node works, by the name that reports use.
+/// The test or the shared work to which a node belongs, with the name that reports use for it.
 #[derive(Clone, Serialize)]
 pub enum Owner {
     /// The node belongs to one test.
@@ -43,7 +43,7 @@ pub struct Node<S> {
     pub id: Id,
     pub owner: Owner,
     pub stage: S,
-    /// If several inputs fail, the node gets the error of the first.
+    /// If several inputs fail, the node gets the error of the first in this order.
     pub inputs: Vec<Arc<Self>>,
 }
 

@@ -34,6 +34,7 @@ impl Outcome {
     }
 }
 
+/// An outcome that did not come from the local cache.
 pub struct Computed {
     pub outcome: Outcome,
     /// Whether the inputs alone caused the outcome, so that it may be cached.
@@ -41,6 +42,7 @@ pub struct Computed {
     pub origin: Origin,
 }
 
+/// Where an outcome was computed or found.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
     Here,
@@ -78,6 +80,7 @@ pub enum Fault {
     Timeout {
         what: String,
         limit: Duration,
+        /// The last lines of the process's output, each preceded by a newline.
         said: String,
     },
     /// A process died, or ended without what it had to produce.

@@ -34,8 +34,8 @@ pub trait Evaluate: Send + Sync + 'static {
 
     fn from_fault(fault: Fault) -> Self::Failure;
 
-    /// When a node fails because of one input, this is called for each input that comes before that
-    /// one.
+    /// When a node fails because of one input, this is called for each input that comes before the
+    /// failed input.
     fn inherit(failure: &mut Self::Failure, earlier_input: &Self::Value);
 }
 

@@ -66,9 +66,8 @@ pub trait Stage<D: Domain>: Serialize + Send + Sync + 'static {
 
 /// What the engine knows about a stage without running it.
 pub struct StageInfo<D: Domain> {
-    /// The name by which keys and reports know the stage. A stage that has a name uses the cache at
-    /// most once each time it runs. A stage with no name is so cheap that its result is never
-    /// cached.
+    /// The name by which keys and reports know the stage. Only a stage that has a name may use the
+    /// cache. A stage with no name is so cheap that its result is never cached.
     pub name: Option<&'static str>,
     /// Roughly how many milliseconds the stage takes, or zero if it starts no process.
     pub cost: u32,

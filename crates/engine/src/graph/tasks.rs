@@ -18,7 +18,7 @@ pub type Recall<'a, E> =
 type Listener<E> = Box<dyn FnOnce(NodeResult<E>) + Send>;
 
 enum State<E: Evaluate> {
-    /// At least one input has no result yet, and no input before that one has failed.
+    /// At least one input has no result yet, and no earlier input has failed.
     Waiting,
     /// Every input has succeeded, and the task is in the list of tasks that wait for a thread.
     Ready,

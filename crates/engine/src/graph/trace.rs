@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::{Domain, Id, Key};
 
 pub struct Trace<D: Domain> {
-    /// Whether the result follows from the sources and the tools alone. That holds if it holds for
-    /// every node on the way.
+    /// Whether the result follows from the sources and the tools alone. A result is pure only if
+    /// every node that led to it is pure.
     pub is_pure: bool,
     /// Whether the last node that has a key was answered by a cache.
     pub is_reused: bool,

@@ -95,7 +95,7 @@ impl BuildFolder {
     }
 
     /// Undoes whatever a killed process left half done, and writes nothing if there is nothing to
-    /// undo. This never waits, because a process that holds the lock does the same itself.
+    /// undo. This never waits, because the holder of the lock has already done the undoing.
     pub fn recover(&self) -> io::Result<()> {
         if self.staging().symlink_metadata().is_ok()
             && let Some(_lock) = self.lock_before(Instant::now())?

@@ -164,7 +164,7 @@ mod tests {
         recognizes: |start| start.starts_with(b"hello"),
     };
 
-    /// Gives some bytes and then fails, as a source does when the disk fills up.
+    /// A reader that fails as a full disk would.
     struct Interrupted;
 
     impl Read for Interrupted {

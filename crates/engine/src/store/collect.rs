@@ -17,8 +17,10 @@ use crate::files;
 /// large. The number of passes is limited because running builds can keep adding entries.
 const MAX_PASSES: usize = 3;
 
+/// The limits on what a collection keeps.
 pub struct Budget {
     pub bytes: u64,
+    /// An entry that has not been used for this long is evicted, even if it would fit.
     pub age: Option<Duration>,
 }
 

@@ -124,11 +124,12 @@ impl Store {
     }
 
     /// Writes the pending results to the index, and releases the index. Returns the results that
-    /// were not written, which the verdict cache must keep instead. Those are all the results if
-    /// another process holds the index, or a small batch if `may_wait` is set.
-    pub fn file_results(&self, may_wait: bool, max_bytes: u64) -> anyhow::Result<Batch> {
+    /// were not written, which the verdict cache must keep instead. Nothing is written if another
+    /// process holds the index, or if `may_defer` is set and the results are small compared with
+    /// `max_bytes`, the limit on the cache's size.
+    pub fn file_results(&self, may_defer: bool, max_bytes: u64) -> anyhow::Result<Batch> {
         self.index
-            .flush(|pending| may_wait && pending.is_negligible(max_bytes))
+            .flush(|pending| may_defer && pending.is_negligible(max_bytes))
     }
 
     /// Ends a round, and evicts entries if the cache has grown beyond `max_bytes`.

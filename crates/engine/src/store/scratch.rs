@@ -83,6 +83,7 @@ impl Scratch {
         self.found_abandoned.swap(false, Ordering::Relaxed)
     }
 
+    /// Removes this process's folder, with everything in it.
     pub fn remove(&self) {
         if let Some((folder, _lock)) = self.folder.lock().take() {
             remove(&folder);

@@ -328,6 +328,7 @@ fn a_miss_does_not_wait_for_the_index() {
     let _held = Lock::take(&cache.layout.index_lock()).unwrap();
     assert_eq!(cache.open().get(key("b")).unwrap(), Err(Miss::NoEntry));
 }
+
 /// Stores a result with a small output of 20 kB and a blob of 100 kB, which is the blob `shared`.
 fn put_large(store: &Store, name: &str, shared: u8) {
     let outputs = [
@@ -401,6 +402,7 @@ fn a_result_that_has_lost_its_blob_is_removed_with_the_verdict_cache_that_names_
         assert!(cache.get("p", "whole").is_ok());
     }
 }
+
 #[test]
 fn an_old_cache_that_was_not_migrated_survives_collection_until_the_cache_is_cleared() {
     let cache = Cache::new();

@@ -151,6 +151,7 @@ impl<'a> VerdictCache<'a> {
         self.is_changed = true;
     }
 
+    /// Returns the results that an earlier build kept here instead of writing them to the index.
     pub(super) fn unfiled(&self) -> Batch {
         self.get(UNFILED, Self::unfiled_key())
             .map(|record| record.content)
@@ -162,6 +163,8 @@ impl<'a> VerdictCache<'a> {
         Key::from_description_digest(crate::digest::Digest::of(b"batch 2"))
     }
 
+    /// Writes the file if its records have changed, and otherwise only updates its modification
+    /// time. `unfiled` holds the results that have not been written to the index.
     pub fn save(mut self, unfiled: &Batch) -> std::io::Result<()> {
         if unfiled.is_empty() {
             self.is_changed |= self.records.remove(UNFILED).is_some();

@@ -46,8 +46,8 @@ pub fn prepare_process() {
 }
 
 /// Runs `command` until it exits, exceeds one of its limits, or `stop` returns true. No process
-/// that it started is left running. This function and [`run_into`] are the only ways in which
-/// hackbuild starts a process.
+/// that it started is left running. This function, [`run_into`] and [`Sandbox::run`] are the only
+/// ways in which hackbuild starts a process.
 pub fn run(
     command: &mut Command,
     limits: &Limits,

@@ -99,6 +99,7 @@ impl Index {
         pending.or(state.handed_over.get(&key)).cloned()
     }
 
+    /// Looks `key` up in the database, which is opened only if the filter may contain the key.
     pub fn get_written(&self, key: Key) -> anyhow::Result<Result<Entry, Miss>> {
         if !self.filter.may_contain(key) {
             return Ok(Err(Miss::NoEntry));
@@ -156,11 +157,11 @@ impl Index {
         self.has_given_up.swap(false, Relaxed)
     }
 
-    /// Writes the pending batch, unless the index is not open and `may_wait` accepts the batch.
+    /// Writes the pending batch, unless the index is not open and `may_defer` accepts the batch.
     /// Returns whatever was not written.
-    pub fn flush(&self, may_wait: impl Fn(&Batch) -> bool) -> anyhow::Result<Batch> {
+    pub fn flush(&self, may_defer: impl Fn(&Batch) -> bool) -> anyhow::Result<Batch> {
         let mut state = self.state.lock();
-        if state.lease.is_some() || (state.pending_since.is_some() && !may_wait(&state.pending)) {
+        if state.lease.is_some() || (state.pending_since.is_some() && !may_defer(&state.pending)) {
             state.write_and_release()?;
         }
         state.pending_since = None;
@@ -181,6 +182,7 @@ impl Index {
         Ok(state.total_bytes.take())
     }
 
+    /// Starts the timer thread that ends the present lease.
     fn end_lease_later(&self) -> std::io::Result<()> {
         let state = Arc::clone(&self.state);
         let timer = move || {
@@ -206,6 +208,7 @@ impl Index {
 }
 
 impl State {
+    /// Returns the pending batch, and records that this process has added to it.
     fn pending(&mut self) -> &mut Batch {
         self.pending_since.get_or_insert_with(|| self.clock.now());
         &mut self.pending

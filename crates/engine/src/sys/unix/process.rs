@@ -74,7 +74,7 @@ fn run_with(
 
     let mut pause = Duration::from_micros(20);
     let mut cut_short = loop {
-        let is_talking = output.is_open() && output.read_some(TICK)?;
+        let has_new_output = output.is_open() && output.read_some(TICK)?;
         let is_overdue = stopwatch.elapsed() > limits.timeout;
         if output.len() > limits.max_output {
             break Some(End::Flooded);
@@ -83,7 +83,7 @@ fn run_with(
             // so that the work which replaces the compiler does not wait for that.
             let _ = rustix::process::setpriority_pgrp(Some(group.id()), 19);
             break Some(End::Stopped);
-        } else if is_talking && !is_overdue {
+        } else if has_new_output && !is_overdue {
             continue;
         } else if group.leader_has_ended()? {
             break None;

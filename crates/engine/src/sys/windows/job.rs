@@ -88,7 +88,7 @@ pub fn ends_within(child: &Child, time: Duration) -> bool {
 
 /// # Safety
 ///
-/// `handle` must come straight from a call that opens one.
+/// `handle` must come straight from a call that opens a handle.
 unsafe fn owned(handle: RawHandle) -> io::Result<OwnedHandle> {
     check((!handle.is_null() && handle != INVALID_HANDLE_VALUE).into())?;
     // SAFETY: the handle is open, and nothing else owns it.

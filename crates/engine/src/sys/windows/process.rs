@@ -113,9 +113,10 @@ fn drain(
     written: &AtomicUsize,
     is_flooded: &dyn Fn() -> bool,
 ) -> io::Result<Vec<u8>> {
-    let (Some(mut pipe), mut bytes) = (pipe, Vec::new()) else {
+    let Some(mut pipe) = pipe else {
         return Ok(Vec::new());
     };
+    let mut bytes = Vec::new();
     let mut buffer = [0; 16384];
     while !is_flooded() {
         let count = pipe.read(&mut buffer)?;

@@ -41,9 +41,13 @@ impl Support {
 
     pub fn describe(&self) -> String {
         match (self.landlock_abi, self.obstacle) {
-            (0, _) => "none, since this kernel has no Landlock: a frontend can read and write whatever you can".into(),
+            (0, _) => "none, since this kernel has no Landlock: a frontend can read and write \
+                       whatever you can"
+                .into(),
             (_, Some(obstacle)) => {
-                format!("incomplete, since {obstacle}: a frontend can affect other files and processes")
+                format!(
+                    "incomplete, since {obstacle}: a frontend can affect other files and processes"
+                )
             }
             (abi, None) => format!("Landlock {abi} and seccomp"),
         }
