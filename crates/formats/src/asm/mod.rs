@@ -63,6 +63,7 @@ pub struct Options<'a> {
     /// Whether Hack+ and directives outside comments are errors.
     pub standard: bool,
     /// Whether directives are ignored. A `.word` outside a comment is code, so it is never ignored.
+    /// The manifest of an imported image records its source's directives, so it is ignored too.
     pub ignores_directives: bool,
 }
 
@@ -164,7 +165,10 @@ pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagno
         comments,
         map,
     } = image::read(hack_text, Some(options.profile))?;
-    let mut manifest = manifest.unwrap_or(blank);
+    let mut manifest = match manifest {
+        Some(manifest) if !options.ignores_directives => manifest,
+        _ => blank,
+    };
     options.override_limit(&mut manifest);
     let image = image::write(&manifest, &words, &comments);
     // The strings in an imported manifest have no length limit, and writing the image can repeat

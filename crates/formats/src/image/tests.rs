@@ -416,3 +416,16 @@ fn every_octet_is_read_in_every_place_and_no_other_digit_is() {
         );
     }
 }
+
+#[test]
+fn an_import_that_ignores_directives_takes_only_the_words() {
+    let ignoring = Options {
+        ignores_directives: true,
+        ..Options::plain(Profile::COURSE)
+    };
+    let with_limit = image(&format!("{SOURCE}.max_steps 4"), Comments::Full);
+    assert_eq!(
+        import(&with_limit, &ignoring).unwrap().image,
+        import(BARE, &ignoring).unwrap().image
+    );
+}
