@@ -196,7 +196,8 @@ impl<'a> RawDiagnostic<'a> {
     }
 
     /// Makes the diagnostic point into `text` instead of into `scanned`, which is a copy of `text`
-    /// with some bytes replaced by spaces.
+    /// with the block comments replaced by spaces. A fix whose span contains such a comment is
+    /// dropped, because applying the fix would delete the comment.
     pub fn rebase<'t>(self, scanned: &str, text: &'t str) -> RawDiagnostic<'t> {
         let moved = |part: &str| {
             let start = offset_in(scanned, part);
@@ -209,11 +210,15 @@ impl<'a> RawDiagnostic<'a> {
             fix,
             kind,
         } = self;
+        let fix = match fix {
+            Some((old, new)) if moved(old) == old => Some((moved(old), new)),
+            _ => None,
+        };
         RawDiagnostic {
             at: moved(at),
             message,
             hint,
-            fix: fix.map(|(old, new)| (moved(old), new)),
+            fix,
             kind,
         }
     }

@@ -3,9 +3,9 @@
 use super::advice::listed;
 use super::compute::Fields;
 use super::syntax::{Effect, Form, Instruction, Statement, Tree};
-use super::{Symbols, comments};
+use super::{Symbols, comments, hackplus};
 use crate::diagnostic::{DiagnosticKind, RawDiagnostic, quoted};
-use crate::lines::{line_break, lines};
+use crate::lines::{line_break, lines, rest_of_line};
 
 /// The only spellings of the destinations that the desktop tools accept.
 const DESTINATIONS: [&str; 7] = ["M", "D", "MD", "A", "AM", "AD", "AMD"];
@@ -34,20 +34,26 @@ fn extension<'a>(
     heading: &str,
 ) -> RawDiagnostic<'a> {
     let code = tree.text(statement.span);
-    let word = quoted(code.split_whitespace().next().unwrap_or(code));
+    let span = statement.span.range();
+    let first_word = tree.blanked[span.clone()].split_whitespace().next();
+    let word = quoted(first_word.unwrap_or(code));
     let Form::Pseudo(pseudo) = &statement.form else {
         let diagnostic = RawDiagnostic::new(
             code,
             format!("{heading}: {word} is a directive of hackbuild's"),
         );
-        let is_word = matches!(&statement.form, Form::Directive(own) if matches!(own.effect, Some(Effect::Word(_))));
-        return if is_word {
-            diagnostic
-        } else {
-            diagnostic
-                .hint("put `//!` before it")
-                .fix(&code[..0], "//! ")
-        };
+        if let Form::Directive(directive) = &statement.form
+            && matches!(directive.effect, Some(Effect::Word(_)))
+        {
+            return diagnostic;
+        }
+        let diagnostic = diagnostic.hint("put `//!` before it");
+        // After `//!`, a block comment on the same line would become a part of the directive.
+        let line_end = span.start + rest_of_line(&tree.source[span.start..]).len();
+        if tree.has_block_comment(span.start..line_end) {
+            return diagnostic;
+        }
+        return diagnostic.fix(&code[..0], "//! ");
     };
     let mut lines = Vec::new();
     for instruction in &pseudo.instructions {
@@ -55,7 +61,7 @@ fn extension<'a>(
             Instruction::Load(operand, _) => lines.push(format!("@{}", tree.text(operand.span))),
             Instruction::Compute(text) => lines.push((*text).into()),
             Instruction::LoadOwnAddress => {
-                let is_only_halt = symbols.get(&super::hackplus::halt_label(1)).is_none();
+                let is_only_halt = symbols.get(&hackplus::halt_label(1)).is_none();
                 let label = if is_only_halt && symbols.get("END").is_none() {
                     "END".to_owned()
                 } else {
@@ -73,13 +79,15 @@ fn extension<'a>(
     if pseudo
         .operands
         .iter()
-        .any(|operand| super::hackplus::is_register(tree.text(operand.span)))
+        .any(|operand| hackplus::is_register(tree.text(operand.span)))
     {
-        return diagnostic.hint(super::hackplus::NO_REGISTERS);
+        return diagnostic.hint(hackplus::NO_REGISTERS);
     }
-    diagnostic
-        .hint(format!("write {listed}"))
-        .fix(code, lines.join(&line_break(tree.source, code)))
+    let diagnostic = diagnostic.hint(format!("write {listed}"));
+    if tree.has_block_comment(span) {
+        return diagnostic;
+    }
+    diagnostic.fix(code, lines.join(&line_break(tree.source, code)))
 }
 
 /// Returns a construct that makes the desktop tools refuse the source, if there is one. The source
@@ -91,6 +99,7 @@ pub fn refusal<'a>(tree: &Tree<'a>, symbols: &Symbols) -> Option<RawDiagnostic<'
             return Some(extension(tree, symbols, statement, HEADING));
         }
         if matches!(statement.form, Form::Compute(_))
+            && !tree.has_block_comment(statement.span.range())
             && let Some(diagnostic) = spelling(tree.text(statement.span), HEADING)
         {
             return Some(diagnostic);

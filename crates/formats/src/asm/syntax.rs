@@ -114,6 +114,11 @@ impl<'a> Tree<'a> {
         &self.source[span.range()]
     }
 
+    /// Returns whether any part of a `/* */` comment lies in this range of bytes.
+    pub(super) fn has_block_comment(&self, bytes: Range<usize>) -> bool {
+        self.source.as_bytes()[bytes.clone()] != self.blanked.as_bytes()[bytes]
+    }
+
     /// Returns whether the source has no Hack+ and no directives outside comments.
     pub fn is_standard(&self) -> bool {
         !self.statements.iter().any(Statement::is_extension)

@@ -281,7 +281,7 @@ impl<'a> Parser<'a> {
                         RawDiagnostic::new(format.text, "there is a space before this format");
                     let diagnostic = diagnostic
                         .hint("a format follows its variable directly, as in `RAM[0]%D1.6.1`");
-                    return Err(if item.text.contains('%') {
+                    return Err(if item.text.contains('%') || !gap.trim().is_empty() {
                         diagnostic
                     } else {
                         diagnostic.fix(gap, "")

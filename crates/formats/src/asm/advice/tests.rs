@@ -327,3 +327,18 @@ fn hints_know_the_mnemonics_of_the_profile() {
         assert_eq!(error.fix.map(|fix| fix.text).as_deref(), fix, "{line}");
     }
 }
+
+#[test]
+fn no_fix_deletes_a_block_comment() {
+    assert_eq!(corrected("@0 /* why */ / M=7"), None);
+    assert_eq!(corrected("d=/* why */m"), None);
+    assert_eq!(corrected("d=m /* why */").unwrap(), "D=M /* why */");
+    for source in [
+        "SET x, /* why */ 5",
+        ".assert D == 0 /* why */",
+        "MD /* a=b */ = 1",
+    ] {
+        let assembly = assemble(source, &Options::plain(Profile::COURSE)).unwrap();
+        assert_eq!(assembly.refusal.unwrap().fix, None, "{source}");
+    }
+}
