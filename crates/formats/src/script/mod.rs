@@ -161,15 +161,8 @@ impl Script {
     /// In the web edition, an item without a format shows all the bits of its pin. `width_of` gives
     /// the width of a pin.
     pub fn widen_plain_items(&mut self, width_of: &dyn Fn(&str) -> Option<usize>) {
-        if self.is_for_desktop() {
-            return;
-        }
-        for statement in &mut self.statements {
-            if let Command::OutputList(items) = &mut statement.command {
-                for item in items.iter_mut().filter(|item| !item.has_format) {
-                    item.width = width_of(&item.name).unwrap_or(item.width);
-                }
-            }
+        if !self.is_for_desktop() {
+            widen_plain_items(&mut self.statements, width_of);
         }
     }
 
@@ -261,6 +254,22 @@ impl Script {
                 return Some(statement);
             }
         })
+    }
+}
+
+fn widen_plain_items(statements: &mut [Statement], width_of: &dyn Fn(&str) -> Option<usize>) {
+    for statement in statements {
+        match &mut statement.command {
+            Command::OutputList(items) => {
+                for item in items.iter_mut().filter(|item| !item.has_format) {
+                    item.width = width_of(&item.name).unwrap_or(item.width);
+                }
+            }
+            Command::Repeat(_, body) | Command::While(.., body) => {
+                widen_plain_items(body, width_of);
+            }
+            _ => {}
+        }
     }
 }
 

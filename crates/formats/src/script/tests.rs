@@ -264,6 +264,16 @@ fn values_keep_their_last_characters() {
 }
 
 #[test]
+fn an_item_without_a_format_is_as_wide_as_its_pin_even_in_a_loop() {
+    let mut script = script("eval, repeat 1 { output-list in out%B1.3.1; }");
+    script.widen_plain_items(&|_| Some(16));
+    let Some(OutputList(items)) = script.walk().last().map(|each| &each.command) else {
+        panic!("{script:?}")
+    };
+    assert_eq!([items[0].width, items[1].width], [16, 3]);
+}
+
+#[test]
 fn cells_match_whatever_their_spaces_and_stars() {
     let wide = format!("|{0}7{0}|{1}|", " ".repeat(999), "*".repeat(999));
     let text = format!("\r\n   | A |D|  \r\n\n|**| 1*3 |\r|**12|0|\n \n{wide}\n");

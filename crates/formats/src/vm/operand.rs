@@ -28,7 +28,7 @@ pub fn read_side(text: &str) -> Result<Side, String> {
     let (name, index) = text.split_once([' ', '[']).unwrap_or((text, ""));
     let index = index.trim_end_matches(']').trim().parse::<u16>();
     Ok(Side::Variable(match (name, index) {
-        ("KBD", Err(_)) => Variable::Ram(KEYBOARD),
+        _ if text == "KBD" => Variable::Ram(KEYBOARD),
         ("RAM", Ok(address @ ..=KEYBOARD)) => Variable::Ram(address),
         ("temp", Ok(index @ ..TEMP_CELLS)) => Variable::Ram(TEMP + index),
         ("local", Ok(index @ ..=KEYBOARD)) => Variable::Local(index),

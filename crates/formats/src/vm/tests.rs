@@ -124,3 +124,9 @@ fn a_program_with_too_many_commands_is_refused() {
     let errors = link_errors(&[("A", &"add\n".repeat(32_768))], &[]);
     assert_eq!(errors, ["0:32768 the program has more than 32767 commands"]);
 }
+
+#[test]
+fn nothing_may_follow_kbd() {
+    assert!(read_side("KBD").is_ok());
+    assert!(read_side("KBD - 1").is_err());
+}
