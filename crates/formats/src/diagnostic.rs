@@ -230,9 +230,16 @@ impl<'a> RawDiagnostic<'a> {
             .remove(0)
     }
 
+    /// Converts this diagnostic to an error about `text`.
+    pub fn into_error(self, text: &str) -> Diagnostic {
+        RawDiagnostics(vec![self])
+            .locate(Severity::Error, text)
+            .remove(0)
+    }
+
     /// Converts this diagnostic to a list that holds it as the only error of `text`.
     pub fn into_errors(self, text: &str) -> Vec<Diagnostic> {
-        RawDiagnostics(vec![self]).locate(Severity::Error, text)
+        vec![self.into_error(text)]
     }
 }
 

@@ -1,7 +1,7 @@
 //! Recognises a file that is in the wrong format altogether, so that one error can be shown instead
 //! of an error on every line.
 
-use super::diagnostic::{Diagnostic, RawDiagnostic};
+use super::diagnostic::{Diagnostic, RawDiagnostic, RawDiagnostics, Severity};
 use super::lines::lines;
 
 const SAVE_AS_TEXT: &str = "save it as plain text";
@@ -98,5 +98,14 @@ fn language_of(line: &str) -> Option<(&'static str, &'static str)> {
 
 /// Returns an error if `text` is rich text, HTML or PDF, or has a merge conflict.
 pub fn error(text: &str) -> Option<Diagnostic> {
-    not_plain_text(text)?.into_errors(text).pop()
+    Some(not_plain_text(text)?.into_error(text))
+}
+
+/// Returns the `errors` of `text` with their positions. If `text` is not plain text, one error that
+/// says so replaces them all.
+pub(super) fn explain(errors: RawDiagnostics, text: &str) -> Vec<Diagnostic> {
+    match not_plain_text(text) {
+        Some(cause) => cause.into_errors(text),
+        None => errors.locate(Severity::Error, text),
+    }
 }

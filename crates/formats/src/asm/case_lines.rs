@@ -16,7 +16,7 @@ use crate::profile::Profile;
 use crate::wrong_format;
 
 /// Returns the number of each `.case` line, with the text that follows `.case` on that line.
-fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
+pub(super) fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
     let text = if memchr::memmem::find(blanked.as_bytes(), CASE.as_bytes()).is_some() {
         blanked
     } else {
@@ -66,12 +66,7 @@ pub fn read_case(
     };
     Some((
         line,
-        case.map_err(|diagnostic| {
-            diagnostic
-                .rebase(&blanked, source)
-                .into_errors(source)
-                .remove(0)
-        }),
+        case.map_err(|diagnostic| diagnostic.rebase(&blanked, source).into_error(source)),
     ))
 }
 
@@ -97,7 +92,7 @@ pub fn read_input(
     cases::input(text.trim(), profile, &|name, wanted| {
         symbols.value_for(name, wanted)
     })
-    .map_err(|diagnostic| diagnostic.into_errors(text).remove(0).into())
+    .map_err(|diagnostic| diagnostic.into_error(text).into())
 }
 
 /// Checks everything in a `.cases` file except the cases themselves, and returns the file's step

@@ -26,8 +26,7 @@ pub fn outline(source: &str) -> Outline {
     if let Some(code) = first_with_nul(&text) {
         let error = RawDiagnostic::not_text(code)
             .rebase(&text, source)
-            .into_errors(source)
-            .remove(0);
+            .into_error(source);
         return Outline {
             description: Err(error),
             has_assertions: true,
@@ -51,7 +50,7 @@ pub fn outline(source: &str) -> Outline {
             description = Err(comments::never_closed(source, start));
         }
     }
-    let description = description.map_err(|diagnostic| diagnostic.into_errors(source).remove(0));
+    let description = description.map_err(|diagnostic| diagnostic.into_error(source));
     Outline {
         description,
         has_assertions,

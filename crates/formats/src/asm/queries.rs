@@ -2,10 +2,9 @@
 //! an expression that the user typed means.
 
 use super::syntax::{Effect, Form, Span, Value};
-use super::{Analysis, Binding, Symbols, comments, directive};
+use super::{Analysis, Binding, Symbols, case_lines, comments, directive};
 use crate::diagnostic::RawDiagnostic;
 use crate::encoding::{COMPUTATIONS, JUMPS};
-use crate::lines::lines;
 use crate::manifest::{NameUse, Target, comparison, number};
 use crate::profile::Profile;
 use crate::state::{Condition, Side, Variable};
@@ -90,11 +89,7 @@ impl Analysis<'_> {
 pub fn occurrences_in_cases(source: &str, symbols: &Symbols) -> Vec<Occurrence> {
     let text = comments::blank_blocks(source).text;
     let mut found = Vec::new();
-    for line in lines(&text) {
-        let (name, argument) = directive::split(comments::code(line).0);
-        if name != directive::CASE {
-            continue;
-        }
+    for (_, argument) in case_lines::arguments(&text) {
         for symbol in names_in_check(argument, symbols) {
             found.push(Occurrence {
                 span: Span::of(&text, symbol),
@@ -122,8 +117,7 @@ fn names_in_check<'a>(argument: &'a str, symbols: &Symbols) -> impl Iterator<Ite
 /// Parses a register, a cell, a label or an integer. `M` is not accepted, because the cell that it
 /// refers to changes as the program runs.
 pub fn read_side(text: &str, profile: Profile, symbols: &Symbols) -> Result<Side, String> {
-    side(text.trim(), profile, symbols)
-        .map_err(|diagnostic| diagnostic.into_errors(text).remove(0).message)
+    side(text.trim(), profile, symbols).map_err(|diagnostic| diagnostic.into_error(text).message)
 }
 
 /// Parses a condition of the form `X OP Y`, where [`read_side`] accepts both X and Y.
@@ -146,7 +140,7 @@ pub fn read_condition(
             side(y, profile, symbols)?,
         ))
     };
-    read().map_err(|diagnostic: RawDiagnostic| diagnostic.into_errors(text).remove(0).message)
+    read().map_err(|diagnostic: RawDiagnostic| diagnostic.into_error(text).message)
 }
 
 fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, RawDiagnostic<'a>> {

@@ -1,7 +1,7 @@
 //! Parses the text of a `.hack` file, with or without a manifest.
 
 use crate::diagnostic::{
-    Diagnostic, RawDiagnostic, RawDiagnostics, Severity, check_length, check_size, quoted,
+    Diagnostic, RawDiagnostic, RawDiagnostics, check_length, check_size, quoted,
 };
 use crate::encoding::Compute;
 use crate::lines::{lines, trim};
@@ -83,10 +83,7 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<ImageFile, Vec<Diagno
     if diagnostics.is_empty() {
         return Ok(contents);
     }
-    match wrong_format::not_plain_text(text) {
-        Some(cause) => Err(cause.into_errors(text)),
-        None => Err(diagnostics.locate(Severity::Error, text)),
-    }
+    Err(wrong_format::explain(diagnostics, text))
 }
 
 impl ImageFile {

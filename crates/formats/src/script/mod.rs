@@ -17,7 +17,7 @@ pub use replay::{Difference, Findings, Replay, ReplayError};
 pub use tool::{Emulator, emulator_of, file_names, implied_chip, loads};
 pub use wrong_line::WrongLine;
 
-use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
+use super::diagnostic::{Diagnostic, check_length, check_size};
 use super::lines::lines;
 use super::manifest::Op;
 use super::wrong_format;
@@ -94,12 +94,8 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     lines(text)
         .try_for_each(check_length)
         .map_err(|problem| problem.into_errors(text))?;
-    let (script, interactive) = parser::parse(text, emulator).map_err(|errors| {
-        match wrong_format::not_plain_text(text) {
-            Some(cause) => cause.into_errors(text),
-            None => errors.locate(Severity::Error, text),
-        }
-    })?;
+    let (script, interactive) =
+        parser::parse(text, emulator).map_err(|errors| wrong_format::explain(errors, text))?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
     } else if emulator == Emulator::Chip {

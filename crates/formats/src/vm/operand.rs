@@ -64,8 +64,5 @@ pub fn read_assignment(text: &str) -> Result<(Variable, i16), Box<Diagnostic>> {
         (Err(message), _) | (_, Err(message)) => message,
         _ => "expected a cell and a number, such as RAM[8000]=13".into(),
     };
-    Err(RawDiagnostic::new(text, message)
-        .into_errors(text)
-        .remove(0)
-        .into())
+    Err(RawDiagnostic::new(text, message).into_error(text).into())
 }

@@ -70,10 +70,7 @@ pub fn parse(text: &str) -> Result<Class, Vec<Diagnostic>> {
             warnings,
         });
     }
-    Err(match wrong_format::not_plain_text(text) {
-        Some(cause) => cause.into_errors(text),
-        None => errors.locate(Severity::Error, text),
-    })
+    Err(wrong_format::explain(errors, text))
 }
 
 /// Returns the words of a line that are outside comments. `open_comment` is the `/*` that an earlier

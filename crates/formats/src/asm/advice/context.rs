@@ -8,7 +8,7 @@ use crate::asm::syntax::{Effect, Form, Instruction, Statement, Value};
 use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::lines::{line_break, offset_in};
 use crate::profile::Profile;
-use crate::symbol::predefined;
+use crate::symbol::is_predefined;
 
 /// The number of statements that are examined to decide whether a register is still needed. Beyond
 /// this limit, the register is assumed to be needed.
@@ -20,7 +20,6 @@ pub struct Context<'s, 'a> {
     pub text: &'a str,
     pub statements: &'s [Statement],
     pub profile: Profile,
-    pub labels: HashSet<&'a str>,
     pub has_hack_plus: bool,
     /// The index of the statement that defines each label.
     pub label_statements: HashMap<&'a str, usize>,
@@ -63,12 +62,10 @@ impl<'s, 'a> Context<'s, 'a> {
         let has_hack_plus = statements
             .iter()
             .any(|statement| matches!(statement.form, Form::Pseudo(_)));
-        let labels = label_statements.keys().copied().collect();
         Self {
             text,
             statements,
             profile,
-            labels,
             has_hack_plus,
             label_statements,
             loaded,
@@ -84,7 +81,7 @@ impl<'s, 'a> Context<'s, 'a> {
     /// Returns whether `name` is a symbol that the file loads, or a predefined symbol.
     pub fn is_known(&self, name: &str) -> bool {
         let is_name = name.starts_with(|c: char| !c.is_ascii_digit());
-        is_name && (self.loaded.contains(name) || predefined().any(|(known, _)| known == name))
+        is_name && (self.loaded.contains(name) || is_predefined(name))
     }
 
     /// Returns whether some instruction uses M directly after `@name`.

@@ -172,9 +172,7 @@ fn first_wrong_field<'a>(
 /// Returns the two instructions that a line such as `JMP END` or `D;JGT END` stands for.
 fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
     let (jump, label) = context.code(index).rsplit_once([' ', '\t', ','])?;
-    if !context.labels.contains(label) {
-        return None;
-    }
+    let &target = context.label_statements.get(label)?;
     let mut jump = jump.trim_end_matches([' ', '\t', ',']);
     if jump.eq_ignore_ascii_case("JMP") {
         jump = "0;JMP";
@@ -190,7 +188,7 @@ fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
     if !parsed.always_jumps() {
         successors.push(index + 1);
     }
-    successors.push(context.label_statements[label]);
+    successors.push(target);
     if context.is_needed_from(successors, 'A') {
         return None;
     }

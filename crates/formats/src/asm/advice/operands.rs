@@ -148,7 +148,8 @@ impl<'a> Line<'_, '_, 'a> {
         };
         let after_bracket = word.strip_prefix("RAM[").or(word.strip_prefix("M["));
         let index = after_bracket.and_then(|rest| rest.strip_suffix(']'));
-        let is_address = self.context.labels.contains(word) || ["SCREEN", "KBD"].contains(&word);
+        let is_address =
+            self.context.label_statements.contains_key(word) || ["SCREEN", "KBD"].contains(&word);
         let (loaded, register) = match index {
             // In the course's slides, `RAM[SP]` means the cell that SP points at. So only an index
             // that is a number or one of `R0` to `R15` is unambiguous.
