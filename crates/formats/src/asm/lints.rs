@@ -1,5 +1,5 @@
 //! Warnings for lines that assemble but are nearly always a mistake. The warnings about names are
-//! in the `symbols` module.
+//! in `symbols/warnings.rs`.
 
 use super::comments;
 use super::directive::{self, NAMES};
