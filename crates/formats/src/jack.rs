@@ -1,11 +1,12 @@
-//! The little that hackbuild knows about Jack: its comments, and the XML files of project 10. Jack is
-//! compiled by a frontend.
+//! Recognises the course's skeleton classes, and compares the XML files of project 10. Compiling
+//! Jack is left to a frontend.
 
 use serde::{Deserialize, Serialize};
 
 use crate::lines::lines;
 
-/// The elements of which a parent may have many, so that a path gives their numbers.
+/// An element whose name has one of these endings can occur many times in its parent, so a path
+/// gives its number.
 const NUMBERED_SUFFIXES: [&str; 4] = ["Dec", "Statement", "expression", "term"];
 
 /// The first line at which an analyzer's XML differs from the expected file.
@@ -53,7 +54,8 @@ fn without_comments(source: &str) -> String {
     code + rest
 }
 
-/// Returns whether a class is still the course's skeleton. Every finished subroutine has a `return`.
+/// Returns whether a class is still the course's skeleton, which has no `return`. Every finished
+/// subroutine has a `return`.
 pub fn is_skeleton(source: &str) -> bool {
     let code = without_comments(source);
     let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
@@ -92,6 +94,7 @@ fn token(line: &str) -> Option<String> {
     Some(text.replace("&quot;", "\"").replace("&amp;", "&"))
 }
 
+/// Returns the elements that are still open after the lines `xml`, outermost first.
 fn open_elements<'a>(xml: impl Iterator<Item = &'a str>) -> Vec<String> {
     // Each open element has its label, and the names of its children so far.
     let mut open = vec![(String::new(), Vec::new())];

@@ -17,7 +17,7 @@ pub enum Variable {
     Argument(u16),
     This(u16),
     That(u16),
-    /// These two say where the VM is, and are shown as text.
+    /// These two are the VM's current function and command, and are shown as text.
     CurrentFunction,
     Line,
     /// A chip's pin, or the state of one of its parts, by its position in `Script::names`.

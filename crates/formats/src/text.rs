@@ -14,13 +14,13 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     escaped(text, |c| steers(c) || is_invisible(c))
 }
 
-fn escaped(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(&needs_it) {
+fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
         return text.into();
     }
     text.chars()
         .map(|c| {
-            if needs_it(c) {
+            if needs_escape(c) {
                 c.escape_default().to_string()
             } else {
                 c.to_string()

@@ -147,8 +147,12 @@ impl<'a> LineParser<'a> {
         Form::Label(self.span(name))
     }
 
+    /// Returns whether `statement` loads a label whose name only the desktop tools accept.
     pub fn loads_loose_label(&self, statement: &Statement) -> bool {
-        matches!(statement.form, Form::Load(operand) if self.loose_labels.contains(&self.text[operand.span.range()]))
+        let Form::Load(operand) = statement.form else {
+            return false;
+        };
+        self.loose_labels.contains(&self.text[operand.span.range()])
     }
 
     /// Turns each operand that names a loose label into a symbol. Without such a label, `@a-1` was

@@ -48,7 +48,7 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         assertions: Vec::new(),
         cases: Vec::new(),
         gotos: Vec::new(),
-        names_profiles: false,
+        has_profile_directive: false,
         wanted_words: 0,
         first_without_room: None,
     };
@@ -82,6 +82,8 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     }
     let is_standard = tree.is_standard();
     if is_standard {
+        // A standard program has no `HALT`. It ends at a `0;JMP` whose preceding word loads that
+        // word's own address.
         let loads = gotos.into_iter().filter_map(|goto| goto.checked_sub(1));
         code.manifest.halts = loads
             .filter(|&load| code.words[usize::from(load)] == u32::from(load))
@@ -139,8 +141,10 @@ struct Generator<'t, 'a> {
     cases: Vec<Span>,
     /// The address of each `0;JMP`.
     gotos: Vec<u16>,
-    names_profiles: bool,
+    has_profile_directive: bool,
+    /// The number of words in the program, including any that do not fit in ROM.
     wanted_words: usize,
+    /// The first statement that does not fit in ROM.
     first_without_room: Option<&'a str>,
 }
 
@@ -201,7 +205,7 @@ impl<'a> Generator<'_, 'a> {
                 self.symbols.use_loaded(compute::unknown(), self.address());
                 self.emit(*word, statement);
             }
-            Some(Effect::Profile) if std::mem::replace(&mut self.names_profiles, true) => {
+            Some(Effect::Profile) if std::mem::replace(&mut self.has_profile_directive, true) => {
                 return Err(directive::repeated(name));
             }
             Some(Effect::Profile) | None => {}

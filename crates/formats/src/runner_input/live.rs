@@ -82,7 +82,7 @@ pub enum LiveEnding {
     Refused(u32),
     /// In a script, M was used while A was outside the memory map.
     BadMemoryAddress,
-    /// In a script, a jump was made while A was no address in ROM.
+    /// In a script, a jump was made while A was not an address in ROM.
     BadJumpAddress,
 }
 
@@ -135,6 +135,7 @@ impl Position {
 }
 
 impl Hit {
+    /// Decodes the result of a `Run` request. Returns `None` if no breakpoint was hit.
     pub fn read(given: u64) -> Option<Self> {
         Some(Self {
             step: (given / 2).checked_sub(1)?,

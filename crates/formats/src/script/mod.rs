@@ -165,9 +165,10 @@ impl Script {
     /// Returns whether the script stores `address` in RAM, as a script does to fake a return
     /// address.
     pub fn sets_a_cell_to(&self, address: u16) -> bool {
-        self.walk().any(
-            |statement| matches!(statement.command, Command::Set(Variable::Ram(_), value) if value as u16 == address),
-        )
+        self.walk().any(|statement| match statement.command {
+            Command::Set(Variable::Ram(_), value) => value as u16 == address,
+            _ => false,
+        })
     }
 
     /// Returns the variable of each `set` command.

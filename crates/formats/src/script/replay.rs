@@ -36,8 +36,8 @@ pub struct Replay<'a> {
     findings: Findings<'a>,
 }
 
-/// Gives the text of a variable's value, if that is not a number. The first argument is the argument of
-/// the last `load`.
+/// Converts a variable's value to text, or returns `None` if the variable is shown as a number. The
+/// first parameter is the argument of the last `load`.
 type TextOf<'a> = &'a dyn Fn(Option<&str>, Variable, i64) -> Option<String>;
 
 /// Identifies the row that the next emitted line is compared with.
@@ -140,6 +140,7 @@ impl<'a> Replay<'a> {
         })
     }
 
+    /// Makes the replay show some variables as text, such as the VM's `currentFunction`.
     pub fn with_texts(self, text_of: TextOf<'a>) -> Self {
         Self {
             text_of: Some(text_of),

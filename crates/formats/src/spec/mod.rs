@@ -1,5 +1,6 @@
-//! The programs of the specification tests, each of which isolates one rule for a VM translator or an
-//! assembler. No expected result is stored here. Those come from the models and from the assembler.
+//! The programs of the specification tests, each of which isolates one rule for a VM translator or
+//! an assembler. The expected results are not stored here. They are computed by the models and by
+//! hackbuild's assembler.
 
 mod random;
 
@@ -109,8 +110,9 @@ fn random_rule(name: &'static str, is_of_project_8: bool, program: Program) -> R
     }
 }
 
-/// Reads a list of rules. Each starts with a line `# NAME: STATEMENT`, in which a `?` after the name
-/// makes the rule a warning. Each further line is a part of the body, or else a whole function.
+/// Reads a list of rules. Each rule starts with a line `# NAME: STATEMENT`, in which a `?` after
+/// the name makes the rule a warning. Each further line is a part of the body, or else a whole
+/// function.
 fn read_rules(text: &'static str) -> Vec<Rule> {
     let mut rules = Vec::new();
     for section in text.split("# ").skip(1) {

@@ -13,7 +13,7 @@ const CONSTANTS: [u16; 8] = [0, 1, 2, 7, 255, 256, 16384, 32767];
 /// functions before it, so every program ends.
 const FUNCTIONS: [&str; 4] = ["Main.a", "Other.a", "Main.b", "Other.b"];
 
-/// The number of cells that are used of `temp`, `static` and `this`.
+/// The number of cells that a program uses in each of `temp`, `static` and `this`.
 const SHARED_CELLS: usize = 4;
 
 /// The place of a statement, which decides what the statement may use.
@@ -28,7 +28,7 @@ struct Scope {
 
 struct Generator {
     rng: Rng,
-    /// The number of labels in the present function. Every function counts from 0.
+    /// The number of labels in the current function. Every function counts from 0.
     labels: usize,
 }
 

@@ -1,10 +1,10 @@
 //! Links `.vm` files into one program, and adds the classes that the program needs from a library.
 //!
 //! The course's desktop emulator has a built-in OS, whose functions cost one step each. A library
-//! of `.vm` files comes close to that with one exception: `Output.init` takes more than half of the
-//! steps that project 12's scripts allow, and calls the student's own `Math` and `Memory`. So if the
-//! program's own files print nothing, the library's call of `Output.init` is left out. The library's
-//! `Sys.error` cannot print then, and simply stops.
+//! of `.vm` files can replace that OS, with one exception: `Output.init` takes more than half of
+//! the steps that project 12's scripts allow, and calls the student's own `Math` and `Memory`. So
+//! if the program's own files print nothing, the library's call of `Output.init` is left out. The
+//! library's `Sys.error` cannot print then, and simply stops.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -26,8 +26,8 @@ pub struct File<'a> {
     pub text: &'a str,
 }
 
-/// A linked program. Each file is known by its position among the program's own files, followed by
-/// the files of the library.
+/// A linked program. A file is identified by its index in a list that has the program's own files
+/// first, and then the files of the library.
 pub struct Linked {
     pub program: Program,
     pub warnings: Vec<(usize, Diagnostic)>,
@@ -96,16 +96,16 @@ pub fn check_alone(file: File) -> Vec<Diagnostic> {
     found
 }
 
-/// Returns the positions in `library` of the classes that the program needs. A program that does not
-/// parse needs none.
+/// Returns the positions in `library` of the classes that the program needs. The list is empty if
+/// the program does not parse.
 pub fn needed_classes(own: &[File], library: &[File]) -> Vec<usize> {
     let (classes, _) = gather(&[own, library].concat(), own.len(), false).unwrap_or_default();
     let positions = classes.iter().map(|(file, _)| file.checked_sub(own.len()));
     positions.flatten().collect()
 }
 
-/// Parses the program's own files, and then each class of the library that is called and has no file
-/// yet. Also returns whether the program needs `Sys.init`.
+/// Parses the program's own files, and then each class of the library that is called and is not
+/// among those files. Also returns whether the program needs `Sys.init`.
 fn gather(
     files: &[File],
     own_count: usize,
@@ -138,7 +138,8 @@ fn gather(
             called.insert(SYS_INIT);
         }
         for function in called.difference(&defined) {
-            // The program's own files come first, so a class of its own is never supplemented.
+            // The program's own files come first, so the library never adds functions to a class
+            // that the program has.
             let found = files
                 .iter()
                 .position(|file| file.class == class_of(function));
@@ -309,7 +310,7 @@ impl<'a> Linker<'a> {
     }
 }
 
-/// Says where the OS comes from.
+/// The hint for a call of a missing class, when there is no library.
 pub const NO_LIBRARY_HINT: &str = "if the program needs the OS, name its folder with `--library`, or \
                                    with `library` under [vm] in hackbuild.toml";
 
@@ -324,6 +325,8 @@ fn prints(program: &Program, own_count: usize) -> bool {
     })
 }
 
+/// Replaces the library's call of `Output.init` with a constant, and makes the library's
+/// `Sys.error` loop at its first command. No address changes.
 fn leave_out_printing(program: &mut Program, own_count: usize) {
     let mut follows_sys_error = false;
     for (address, placed) in (0..).zip(&mut program.commands) {

@@ -35,7 +35,7 @@ pub const FIRST_STATIC: u16 = 16;
 /// The number of cells that `call` pushes. The return address is the first.
 pub const FRAME_CELLS: u16 = 5;
 
-/// The model's `decode_segment` has the same order.
+/// A segment of the VM's memory. The order must match the model's `decode_segment`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
     Constant,
@@ -48,8 +48,8 @@ pub enum Segment {
     Static,
 }
 
-/// The commands that have no operand, apart from `return`. The model's `decode_command` has the same
-/// order.
+/// The commands that have no operand, apart from `return`. The order must match the model's
+/// `decode_command`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     Add,

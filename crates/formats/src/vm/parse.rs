@@ -21,7 +21,8 @@ const USAGE: [(&str, &str); 8] = [
     ("return", ""),
 ];
 
-/// No command has more words, so one more is enough to show that a line has too many.
+/// The number of words in the longest command. Keeping one more word of a line is enough to show
+/// that the line has too many.
 const MOST_WORDS: usize = 3;
 
 pub struct Class {
@@ -73,8 +74,8 @@ pub fn parse(text: &str) -> Result<Class, Vec<Diagnostic>> {
     Err(wrong_format::explain(errors, text))
 }
 
-/// Returns the words of a line that are outside comments. `open_comment` is the `/*` that an earlier
-/// line has left open, if there is one.
+/// Returns the words of a line that are outside comments. `open_comment` is the `/*` that an
+/// earlier line has left open, if there is one.
 fn words<'a>(mut line: &'a str, open_comment: &mut Option<&'a str>) -> Vec<&'a str> {
     let mut words = Vec::new();
     loop {
@@ -165,6 +166,7 @@ fn number(text: &str) -> Result<u16, RawDiagnostic<'_>> {
     }
 }
 
+/// Returns the warning about a valid command, if it needs one. `words` are the words of `line`.
 fn warning<'a>(command: &Command, line: &'a str, words: &[&'a str]) -> Option<RawDiagnostic<'a>> {
     match command {
         Command::Label(_) | Command::Function(..) => {

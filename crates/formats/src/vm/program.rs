@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Command, FRAME_CELLS, class_of};
 use crate::profile::{HEAP, STACK};
 
-/// Marks a command before which the run of a program without a script ends.
+/// A run without a script ends when it reaches a command that has this bit set.
 const HALT_BIT: u64 = 1 << 63;
 
 const SYS_HALT: &str = "Sys.halt";
@@ -19,6 +19,7 @@ pub struct Program {
     pub statics: Vec<(String, Range<u32>)>,
 }
 
+/// A command of a linked program, with its source position and its resolved target.
 pub struct Placed {
     /// The position of the command's file among the files that were given to the linker.
     pub file: usize,
@@ -69,7 +70,8 @@ impl Program {
 
     /// Returns the first address from `address` on whose command is not a label.
     pub fn past_labels(&self, mut address: u16) -> u16 {
-        while matches!(self.at(address), Some(placed) if matches!(placed.command, Command::Label(_)))
+        while let Some(placed) = self.at(address)
+            && matches!(placed.command, Command::Label(_))
         {
             address += 1;
         }
@@ -94,7 +96,7 @@ impl Program {
         image
     }
 
-    /// The model's `decode_command` reverses this.
+    /// Encodes a command as the word that the model's `decode_command` reads.
     fn encode(&self, placed: &Placed) -> u64 {
         let (code, operands): (u64, [u16; 3]) = match &placed.command {
             Command::Arithmetic(operation) => (1 + *operation as u64, [0; 3]),
@@ -147,6 +149,7 @@ impl Program {
         frames
     }
 
+    /// Returns the address of the `call` that returns to `return_address`, if there is one.
     fn call_before(&self, return_address: i64) -> Option<u16> {
         let before = self.commands.get(..usize::try_from(return_address).ok()?)?;
         let address = before
