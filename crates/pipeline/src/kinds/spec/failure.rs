@@ -16,8 +16,9 @@ pub struct BrokenRule {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SpecFailure {
     pub wrong_command: Option<WrongCommand>,
-    /// The first result that differs, with the command that stores it on the VM. This is `None` if the
-    /// translated program did not reach its end.
+    /// The first result that differs, with the command that stores it on the VM. If no command
+    /// stores into that cell, the location is that of the instruction which does so in the assembly.
+    /// This is `None` if the translated program did not reach its end.
     pub wrong_result: Option<(CellDifference, Location)>,
     /// The first line of the program.
     pub start: Location,

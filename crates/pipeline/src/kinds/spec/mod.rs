@@ -181,13 +181,9 @@ impl Stage<Environment> for CheckRule {
         files.push(file_list(&files));
         let folder = stage.destination().folder().to_owned();
         context.attach(Artifact::Generated(Closure { folder, files }.into()));
-        if self.rule.is_only_a_warning
-            && let TestResult::Failed(_, failure) = &result
-            && let Failure::Spec(failure) = &**failure
-        {
-            let warnings = vec![translator::as_warning(failure, self.rule)];
-            self.denied.check(&warnings)?;
-            return Ok(TestResult::passed(warnings).into());
+        if let TestResult::Passed(facts) = &result {
+            self.denied.check(&facts.warnings)?;
+            return Ok(result.into());
         }
         result.facts_mut().broken_rule = Some(BrokenRule {
             statement: self.rule.statement.into(),

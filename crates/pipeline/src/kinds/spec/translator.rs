@@ -1,8 +1,8 @@
 //! Judges a translation, by running it on the CPU's model and its source on the VM's model.
 //!
-//! Only the results that the program stores in the heap are compared, at the moment at which it
-//! stores its last. So a translator may keep its stack in any way that it likes, and may do anything
-//! after the last command.
+//! Only the results that the program stores in the heap are compared, and the comparison is made
+//! when the last result has been stored. A translator may therefore keep its stack in any form, and
+//! may do anything after the last command.
 
 use hackbuild_engine::graph::{Fault, Stage};
 use hackbuild_formats::manifest::Op;
@@ -19,7 +19,7 @@ use crate::assemble::{AssemblyOptions, Required, assemble};
 use crate::environment::{Context, Environment, Resolved, StageInfo};
 use crate::frontend::{FrontendNodes, Generated};
 use crate::replay::Observation;
-use crate::result::{CellDifference, Failure, Stopped, TestResult};
+use crate::result::{CellDifference, Failure, Location, Stopped, TestResult};
 use crate::vm::LinkedVm;
 use crate::vm::wrong_command::{self, FailedRun};
 
@@ -65,7 +65,8 @@ fn until_the_end() -> Command {
     Command::While(end, Op::Ne, Operand::Value(END_VALUE), step)
 }
 
-/// Returns `None` if the translation has the model's results.
+/// Returns `None` if the translation has the model's results. Returns a pass with a warning if it
+/// differs from them in a way that the course accepts.
 pub(super) fn judge(
     check: &CheckRule,
     generated: &Generated,
@@ -92,12 +93,6 @@ pub(super) fn judge(
         PLAIN_POINTERS
     };
     let sets: Vec<_> = (0..).map(Variable::Ram).zip(pointers).collect();
-    let look = |watches| Instrumentation {
-        ram_words: RESULT_CELLS.end,
-        watches,
-        ..Instrumentation::default()
-    };
-
     let broken = || {
         Fault::Broken(format!(
             "the program of `{}` does not run on the VM",
@@ -106,26 +101,30 @@ pub(super) fn judge(
     };
     let linked =
         LinkedVm::new(generated.sources.clone(), &[], has_sys_init).map_err(|_| broken())?;
-    let run_on_vm = |look| {
-        let input = linked.runner_input(&sets, until_the_end(), true, Some(&look));
-        Observation::of(&runners.vm, input, look, 0, context)
+    let run_on_vm = |watched| {
+        let instrumentation = instrumentation(watched);
+        let input = linked.runner_input(&sets, until_the_end(), true, Some(&instrumentation));
+        Observation::of(&runners.vm, input, instrumentation, 0, context)
     };
-    let expected = run_on_vm(look(Vec::new()))?;
+    let expected = run_on_vm(None)?;
     if expected.record.state.stop != Stop::Done {
         return Err(broken().into());
     }
 
     let script = Script::of_run(Emulator::Cpu, &sets, until_the_end());
     let limit = expected.record.state.steps * STEPS_PER_COMMAND + BOOTSTRAP_STEPS;
-    let cpu_look = look(Vec::new());
-    let input = runner_input::script(
-        &script,
-        &[&program.loaded.words],
-        &|_| 0,
-        limit,
-        Some(&cpu_look),
-    );
-    let found = Observation::of(&runners.cpu, input, cpu_look, 0, context)?;
+    let run_on_cpu = |watched| {
+        let instrumentation = instrumentation(watched);
+        let input = runner_input::script(
+            &script,
+            &[&program.loaded.words],
+            &|_| 0,
+            limit,
+            Some(&instrumentation),
+        );
+        Observation::of(&runners.cpu, input, instrumentation, 0, context)
+    };
+    let found = run_on_cpu(None)?;
 
     let mut wrong_result = None;
     if found.record.state.stop == Stop::Done {
@@ -135,18 +134,24 @@ pub(super) fn judge(
         let Some(address) = RESULT_CELLS.into_iter().find(differs) else {
             return Ok(None);
         };
-        let watch = Watchpoint {
-            address,
-            expected: None,
+        let [expected, found] = [expected, found].map(|ram| ram[usize::from(address)] as i16);
+        let location = match last_writer(&run_on_vm(Some(address))?)? {
+            // The rule that is only a warning tolerates nothing but the opposite truth value. Its
+            // program stores each result with the command that follows the comparison.
+            Some(store) if check.rule.is_only_a_warning && found == !expected => {
+                let warning = tolerated_result(&linked.location_of(store - 1), check.rule);
+                return Ok(Some(TestResult::passed(vec![warning])));
+            }
+            Some(store) => linked.location_of(store),
+            // No VM command stores into this cell, so only the assembly has a line to show.
+            None => program.location_of(last_writer(&run_on_cpu(Some(address))?)?),
         };
-        let last_write = run_on_vm(look(vec![watch]))?.seen()?.writes(0).pop();
         let difference = CellDifference {
             cell: linked.cell(address),
-            expected: expected[usize::from(address)] as i16,
-            found: Some(found[usize::from(address)] as i16),
+            expected,
+            found: Some(found),
         };
-        let command = last_write.map_or(linked.program.start, |write| write.pc);
-        wrong_result = Some((difference, linked.location_of(command)));
+        wrong_result = Some((difference, location));
     }
     let run = FailedRun {
         program: &program,
@@ -164,13 +169,26 @@ pub(super) fn judge(
     Ok(Some(result))
 }
 
-/// Returns the warning for a rule that the course does not insist on.
-pub(super) fn as_warning(failure: &SpecFailure, rule: &Rule) -> Problem {
-    let location = match (&failure.wrong_command, &failure.wrong_result) {
-        (Some(wrong), _) => &wrong.location,
-        (None, Some((_, location))) => location,
-        (None, None) => &failure.start,
-    };
+/// Asks the runner for the final results, and for the writes to the cell `watched`.
+fn instrumentation(watched: Option<u16>) -> Instrumentation {
+    let watches = watched.map(|address| Watchpoint {
+        address,
+        expected: None,
+    });
+    Instrumentation {
+        ram_words: RESULT_CELLS.end,
+        watches: Vec::from_iter(watches),
+        ..Instrumentation::default()
+    }
+}
+
+/// Returns the address of the last command or instruction that wrote the watched cell.
+fn last_writer(run: &Observation) -> Result<Option<u16>, Fault> {
+    Ok(run.seen()?.writes(0).pop().map(|write| write.pc))
+}
+
+/// Returns the warning for a command that breaks a rule which the course does not insist on.
+fn tolerated_result(command: &Location, rule: &Rule) -> Problem {
     let message = "this gives a wrong result, although the course's own tests accept that";
-    location.error(message).warning().hint(rule.statement)
+    command.error(message).warning().hint(rule.statement)
 }
