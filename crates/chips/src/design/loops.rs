@@ -24,11 +24,14 @@ pub(super) fn unclocked_pins<'a>(
         let [inputs, _] = design.pins_of(&part.chip);
         for wire in &part.wires {
             let name = wire.outer.name.as_str();
-            if wire.outer.constant().is_some() || !of_parts[&part.chip].contains(&wire.inner.name) {
+            if !of_parts[&part.chip].contains(&wire.inner.name) {
                 continue;
-            } else if find(inputs, &wire.inner.name).is_some() {
+            }
+            // An input of the chip may be named `true` or `false`, so a read of those names counts.
+            // An output of a part that is wired to either name is discarded.
+            if find(inputs, &wire.inner.name).is_some() {
                 reads[position].push(name);
-            } else {
+            } else if wire.outer.constant().is_none() {
                 drives[position].push(name);
                 driver_of.insert(name, position);
             }

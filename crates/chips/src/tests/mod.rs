@@ -221,6 +221,18 @@ fn each_mistake_in_a_chip_is_an_error_at_its_line() {
 }
 
 #[test]
+fn a_loop_through_an_input_that_is_named_like_a_constant_is_an_error() {
+    let part = "CHIP Part { IN true; OUT out; PARTS: Not(in=true, out=out); }";
+    let top = "CHIP Own { IN a; OUT out; PARTS: Part(true=x, out=x); }";
+    assert_eq!(
+        linked(&[("Own", top), ("Part", part)], Rules::Simulator)
+            .err()
+            .as_deref(),
+        Some("1: this part is in a loop that no clock interrupts")
+    );
+}
+
+#[test]
 fn a_graded_chip_may_use_only_earlier_built_in_chips() {
     let text = heading("Register") + "ARegister(in=in, load=load, out=out); }";
     assert!(linked(&[("Register", &text)], Rules::Simulator).is_ok());
