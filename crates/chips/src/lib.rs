@@ -28,9 +28,9 @@ pub use spec::{Counterexample, Finding, check, faulty_part, waveform_of_countere
 /// The most gates and storage cells in a flattened chip.
 pub const MOST_GATES: usize = 1_000_000;
 /// How deeply parts may be nested.
-pub const MOST_DEPTH: usize = 64;
+const MOST_DEPTH: usize = 64;
 /// The most parts in one chip.
-pub const MOST_PARTS: usize = 10_000;
+const MOST_PARTS: usize = 10_000;
 
 /// Why a piece of work was not finished.
 #[derive(Debug, PartialEq)]

@@ -8,7 +8,7 @@ use crate::circuit::{Circuit, Node, Signal};
 
 /// The most decisions that the solver may make for one circuit. The limit is not a time, so that a
 /// verdict does not depend on the machine.
-pub const MOST_DECISIONS: u64 = 2_000_000;
+const MOST_DECISIONS: u64 = 2_000_000;
 
 #[derive(Default)]
 struct Effort(Cell<u64>);

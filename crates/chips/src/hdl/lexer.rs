@@ -1,7 +1,5 @@
 //! Splits HDL into words and symbols.
 
-const SYMBOLS: [char; 10] = ['{', '}', '(', ')', '[', ']', ',', ';', '=', ':'];
-
 /// As in the course's simulator, a lone `/` starts a comment too, and a `/*` that is never closed
 /// runs to the end of the file.
 fn skip_blanks(mut rest: &str) -> &str {
@@ -30,10 +28,11 @@ fn is_word_character(c: char) -> bool {
 /// is empty.
 pub(super) fn split_token(rest: &str) -> (&str, &str) {
     let rest = skip_blanks(rest);
-    let length = if rest.starts_with(SYMBOLS) || !is_word(rest) {
-        rest.len().min(1)
-    } else {
+    let length = if is_word(rest) {
         rest.find(|c| !is_word_character(c)).unwrap_or(rest.len())
+    } else {
+        // Any other token is a single ASCII character.
+        rest.len().min(1)
     };
     rest.split_at(length)
 }

@@ -19,10 +19,17 @@ pub mod vm_program;
 use hackbuild_engine::graph::Owner;
 use hackbuild_project::{LoadError, TestSpec};
 
-use crate::environment::Handle;
+use crate::environment::{Handle, Needs, StageInfo};
 use crate::options::{Goal, Options};
 use crate::result::{Tested, refuse};
 use crate::shared::SharedNodes;
+
+/// Describes each stage that compares an output with the expected output.
+const COMPARE_STAGE: StageInfo = StageInfo {
+    name: Some("compare"),
+    cost: 0,
+    needs: Needs::NOTHING,
+};
 
 /// Everything that the planning of one test may look at.
 pub struct TestContext<'a> {

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::assemble::{self, AssembleFile, Assembled, AssemblyOptions, Required};
 use crate::encoding::{decode, encode};
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::environment::{Context, Environment, Handle, Resolved, StageInfo};
 use crate::frontend::{self, Generated};
-use crate::kinds::TestContext;
+use crate::kinds::{COMPARE_STAGE, TestContext};
 use crate::result::{Failure, Provenance, Stopped, TestResult, Tested};
 
 /// Machine code that is not what hackbuild's assembler makes from the same source.
@@ -79,11 +79,7 @@ impl Stage<Environment> for CompareWithFile {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("compare"),
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        COMPARE_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -112,11 +108,7 @@ impl Stage<Environment> for CompareWithFrontend {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("compare"),
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        COMPARE_STAGE
     }
 
     fn run(
@@ -150,8 +142,8 @@ fn compare(
         profile: expected.loaded.manifest.profile,
     };
     let outcome = context.compute(&comparison, |comparison, _| {
-        let mismatch = encode(&comparison.find_mismatch());
-        Ok(Outcome::new(0, [("mismatch", mismatch)]))
+        let found = mismatch(comparison.source, comparison.words, comparison.profile);
+        Ok(Outcome::new(0, [("mismatch", encode(&found))]))
     })?;
     let Some(mismatch) = decode(outcome.output("mismatch")?)? else {
         return Ok(TestResult::passed(Vec::new()));
@@ -162,34 +154,23 @@ fn compare(
 
 /// Returns how the machine code in `words` differs from what `source` assembles to, if it does.
 pub(crate) fn mismatch(source: &Source, words: &Source, profile: Profile) -> Option<Mismatch> {
-    let comparison = Comparison {
-        source,
-        words,
-        profile,
-    };
-    comparison.find_mismatch()
-}
-
-impl Comparison<'_> {
-    fn find_mismatch(&self) -> Option<Mismatch> {
-        let words = match asm::load_any(&self.words.blob.text(), self.profile) {
-            Ok(loaded) => loaded.words,
-            Err(errors) => {
-                let mut errors = Problem::all_in(&self.words.path, errors);
-                let first = Box::new(errors.remove(0));
-                let more = errors.len();
-                return Some(Mismatch::NotMachineCode { first, more });
-            }
-        };
-        let text = self.source.blob.text();
-        let differences = match asm::analyze(&text, &asm::Options::plain(self.profile)) {
-            Ok(analysis) => asm::differences(&analysis, &words),
-            Err(errors) => errors,
-        };
-        if differences.is_empty() {
-            return None;
+    let words = match asm::load_any(&words.blob.text(), profile) {
+        Ok(loaded) => loaded.words,
+        Err(errors) => {
+            let mut errors = Problem::all_in(&words.path, errors);
+            let first = Box::new(errors.remove(0));
+            let more = errors.len();
+            return Some(Mismatch::NotMachineCode { first, more });
         }
-        let problems = Problem::all_in(&self.source.path, differences);
-        Some(Mismatch::Differences(problems))
+    };
+    let text = source.blob.text();
+    let differences = match asm::analyze(&text, &asm::Options::plain(profile)) {
+        Ok(analysis) => asm::differences(&analysis, &words),
+        Err(errors) => errors,
+    };
+    if differences.is_empty() {
+        return None;
     }
+    let problems = Problem::all_in(&source.path, differences);
+    Some(Mismatch::Differences(problems))
 }

@@ -5,11 +5,12 @@
 
 pub mod facts;
 pub mod script;
+mod specification;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hackbuild_chips::{Counterexample, Design, Explanation, Finding, GoOn, Roms, Unfinished};
+use hackbuild_chips::{Counterexample, Design, Explanation, GoOn, Roms, Unfinished};
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{CheckProgress, Fault, Outcome, SourceName, Stage};
 use hackbuild_formats::asm;
@@ -19,12 +20,11 @@ use hackbuild_project::{ChipFiles, Problem, Source};
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 
-use self::facts::{ChipCause, ChipError, ChipEvidence, ChipFailure, FaultyPart};
-use crate::assemble::Denied;
+use self::facts::{ChipCause, ChipError, FaultyPart};
+pub use self::specification::plan;
 use crate::encoding::{decode, encode};
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo, UNCACHED_STAGE};
-use crate::kinds::TestContext;
-use crate::result::{Failure, Location, SkipReason, Stopped, TestError, TestResult, Tested};
+use crate::environment::{Context, Environment, StageInfo, UNCACHED_STAGE};
+use crate::result::{Location, Stopped, TestError};
 
 /// The name of the only output of each computation here.
 const ANSWER: &str = "answer";
@@ -140,10 +140,10 @@ impl LinkedChip {
     ) -> Result<T, Stopped> {
         match decode::<Result<T, String>>(outcome.output(ANSWER)?)? {
             Ok(value) => Ok(value),
-            Err(chip) => Err(TestError::Chip(
-                ChipError::TooLarge(self.heading(&chip), self.faulty_part(context)?).into(),
-            )
-            .into()),
+            Err(chip) => {
+                let error = ChipError::TooLarge(self.heading(&chip), self.faulty_part(context)?);
+                Err(TestError::Chip(error.into()).into())
+            }
         }
     }
 
@@ -159,14 +159,8 @@ impl LinkedChip {
     }
 
     fn heading(&self, name: &str) -> Location {
-        self.locate(
-            name,
-            &self
-                .design
-                .chip(name)
-                .expect("the chip is in the design")
-                .span,
-        )
+        let chip = self.design.chip(name).expect("the chip is in the design");
+        self.locate(name, &chip.span)
     }
 
     fn faulty_part(&self, context: &Context) -> Result<Option<FaultyPart>, Fault> {
@@ -234,78 +228,5 @@ impl ChipRun {
             }
         };
         waveform.ok()
-    }
-}
-
-/// Plans the comparison of a chip with its specification.
-pub fn plan(test: &TestContext, files: &ChipFiles) -> Handle<Tested> {
-    let linked = Handle::new(&test.owner, LinkChip(files.clone()), ());
-    Handle::new(&test.owner, ProveChip(test.options.denied()), linked)
-}
-
-#[derive(Serialize)]
-struct ProveChip(Denied);
-
-impl Stage<Environment> for ProveChip {
-    type Inputs = Handle<LinkedChip>;
-    type Output = Tested;
-
-    fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("prove"),
-            cost: 5,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn run(&self, chip: Arc<LinkedChip>, context: &Context) -> Result<Tested, Stopped> {
-        self.0.check(&chip.warnings)?;
-        let arguments = AboutDesign {
-            question: "specification",
-            design: &chip.design,
-        };
-        let outcome = context.compute(&arguments, |about, progress| {
-            answer(progress, |go_on| {
-                hackbuild_chips::check(about.design, go_on)
-            })
-        })?;
-        let passed = |evidence| {
-            let mut result = TestResult::passed(Vec::new());
-            result.facts_mut().chip_evidence = Some(evidence);
-            Tested::from(result)
-        };
-        let mut tested = match chip.read(&outcome, context)? {
-            None => SkipReason::UnspecifiedChip.into(),
-            Some(Finding::Proved) => passed(ChipEvidence::Proved),
-            Some(Finding::Tested(cycles)) => passed(ChipEvidence::Tested(cycles)),
-            Some(Finding::WrongPin(name, width)) => TestError::Chip(
-                ChipError::WrongPin(chip.heading(&chip.design.top().name), name, width).into(),
-            )
-            .into(),
-            Some(Finding::NoScreen) => {
-                TestError::Chip(ChipError::NoScreen(chip.heading(&chip.design.top().name)).into())
-                    .into()
-            }
-            Some(Finding::Refuted(counterexample)) => {
-                let run = ChipRun {
-                    chip: chip.clone(),
-                    stimulus: Stimulus::Counterexample(counterexample.clone().into()),
-                };
-                let cause = chip.cause(counterexample.explanation.clone(), context)?;
-                let failure = Failure::Chip(
-                    ChipFailure {
-                        counterexample,
-                        cause,
-                    }
-                    .into(),
-                );
-                Tested {
-                    chip_run: Some(run.into()),
-                    ..failure.into()
-                }
-            }
-        };
-        tested.result.add_warnings(chip.warnings.clone());
-        Ok(tested)
     }
 }

@@ -1,6 +1,7 @@
 //! A script for the hardware simulator. The `chips` crate runs the script, and its output is compared
 //! as that of any other script.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hackbuild_chips::{Design, Ending, Explanation, GoOn, Roms, Unfinished};
@@ -9,9 +10,7 @@ use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::script::{
     self, Difference, Findings, Format, Replay, ReplayError, Variable, WrongLine,
 };
-use hackbuild_formats::wrong_format;
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::{ChipFiles, Problem, ScriptFiles, Source};
+use hackbuild_project::{ChipFiles, ScriptFiles, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{ChipRun, LinkChip, LinkedChip, Stimulus, answer};
@@ -19,11 +18,9 @@ use crate::assemble::Denied;
 use crate::destination::Destination;
 use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
 use crate::kinds::TestContext;
-use crate::kinds::script::{Script, warnings};
-use crate::options::Goal;
+use crate::kinds::script::{Script, output_destination, warnings};
 use crate::result::{
-    Failure, FaultReason, Location, OutputDifference, ScriptError, ScriptFailure, ScriptFault,
-    SkipReason, Stopped, TestError, TestResult, Tested,
+    Failure, FaultReason, ScriptError, ScriptFault, Stopped, TestError, TestResult, Tested,
 };
 
 pub fn plan(test: &TestContext, files: &ScriptFiles<ChipFiles>) -> Handle<Tested> {
@@ -38,11 +35,10 @@ pub fn plan(test: &TestContext, files: &ScriptFiles<ChipFiles>) -> Handle<Tested
         .next()
         .expect("a script loads a chip");
     let linked = Handle::new(&test.owner, LinkChip(chip.clone()), ());
-    let publishes_output = *test.goal == Goal::Verdict(Engine::Driver);
     let stage = SimulateScript {
         script,
         denied: test.options.denied(),
-        to: publishes_output.then(|| Destination::of(test.spec)),
+        to: output_destination(test),
     };
     Handle::new(&test.owner, stage, linked)
 }
@@ -59,7 +55,7 @@ struct SimulateScript {
 #[derive(Serialize)]
 struct Simulation<'a> {
     source: &'a Source,
-    comparisons: &'a std::collections::BTreeMap<String, Source>,
+    comparisons: &'a BTreeMap<String, Source>,
     #[serde(serialize_with = "super::as_digest")]
     design: &'a Design,
     roms: &'a Roms,
@@ -213,30 +209,8 @@ impl Simulation<'_> {
                 return TestError::Source(vec![problem]).into();
             }
         };
-        let difference = match &findings.first_difference {
-            Some(Difference::WrongLine(wrong)) => {
-                // The chip is not to blame if the comparison file is in some other format.
-                let file = &self.comparisons[wrong.file];
-                if let Some(error) = wrong_format::error(&file.blob.text()) {
-                    return TestError::Source(Problem::all_in(&file.path, vec![error])).into();
-                }
-                Some(OutputDifference::WrongLine(
-                    self.script.wrong_output_line(wrong, findings).into(),
-                ))
-            }
-            Some(Difference::NeverEmitted { file, line }) => Some(OutputDifference::NeverEmitted(
-                Location::of_line(&self.comparisons[*file], *line),
-            )),
-            None if fault.is_some() => None,
-            None if findings.compared == 0 => return SkipReason::ComparesNothing.into(),
-            None => return TestResult::passed(Vec::new()),
-        };
-        Failure::Script(Box::new(ScriptFailure {
-            difference,
-            fault,
-            ..ScriptFailure::default()
-        }))
-        .into()
+        let describe = |wrong: &WrongLine| self.script.wrong_output_line(wrong, findings);
+        self.script.result(findings, fault, describe)
     }
 }
 

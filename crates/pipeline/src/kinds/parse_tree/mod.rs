@@ -8,9 +8,9 @@ use hackbuild_project::{ParseTreeFiles, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::{decode, encode};
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, StageInfo};
 use crate::frontend::{self, Generated};
-use crate::kinds::TestContext;
+use crate::kinds::{COMPARE_STAGE, TestContext};
 use crate::result::{Failure, Location, Stopped, TestResult, Tested};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,11 +45,7 @@ impl Stage<Environment> for CompareXml {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("compare"),
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        COMPARE_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {

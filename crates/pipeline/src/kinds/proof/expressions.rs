@@ -8,13 +8,6 @@ use super::terms::{FALSE, TRUE, Term};
 use super::undecided::Construct;
 use super::value::{Bits, Place, Value, Vector};
 
-fn whole(slot: usize) -> Place {
-    Place {
-        slot,
-        fields: Vec::new(),
-    }
-}
-
 impl Machine<'_> {
     pub fn read(&mut self, place: &Place) -> Result<Value, Construct> {
         self.refuse_stale_read(place);
@@ -47,9 +40,11 @@ impl Machine<'_> {
     /// expression.
     pub fn named_place(&mut self, expression: &Expression) -> Result<Option<Place>, Construct> {
         Ok(match expression {
-            Expression::Local(local) => Some(whole(self.frame + local)),
-            Expression::Name(name) if name == "have_exception" => Some(whole(HAVE_EXCEPTION)),
-            Expression::Name(name) => self.global_slot(name).map(whole),
+            Expression::Local(local) => Some(Place::whole(self.frame + local)),
+            Expression::Name(name) if name == "have_exception" => {
+                Some(Place::whole(HAVE_EXCEPTION))
+            }
+            Expression::Name(name) => self.global_slot(name).map(Place::whole),
             Expression::Field(parent, field) => {
                 let Some(mut place) = self.named_place(parent)? else {
                     return Err(expected("struct"));
@@ -124,8 +119,8 @@ impl Machine<'_> {
             "UNIT" => Value::Unit,
             "UINT64_MAX" => Value::Word(self.terms.constant(u64::MAX.into())),
             "INT64_MIN" => Value::Integer(self.terms.constant(i64::MIN.into())),
-            "current_exception" => Value::Pointer(whole(CURRENT_EXCEPTION)),
-            "throw_location" => Value::Pointer(whole(THROW_LOCATION)),
+            "current_exception" => Value::Pointer(Place::whole(CURRENT_EXCEPTION)),
+            "throw_location" => Value::Pointer(Place::whole(THROW_LOCATION)),
             "NULL" => return Err(Construct::List),
             _ => match self.position_of(name.strip_prefix("Kind_").unwrap_or(name)) {
                 Some(position) => Value::Integer(position),
@@ -215,7 +210,7 @@ impl Machine<'_> {
         }
         // A function that throws returns an arbitrary number, which the C then stores as if it were
         // the result.
-        let has_thrown = self.read(&whole(HAVE_EXCEPTION))?;
+        let has_thrown = self.read(&Place::whole(HAVE_EXCEPTION))?;
         let has_thrown = self.boolean(&has_thrown)?;
         let has_returned = self.terms.not(has_thrown);
         Ok(result.only_if(&mut self.terms, has_returned))

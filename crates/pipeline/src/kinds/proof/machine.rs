@@ -215,10 +215,7 @@ impl<'a> Machine<'a> {
         if self.state.guard == FALSE {
             return Ok(());
         }
-        let has_thrown = self.read(&Place {
-            slot: HAVE_EXCEPTION,
-            fields: Vec::new(),
-        })?;
+        let has_thrown = self.read(&Place::whole(HAVE_EXCEPTION))?;
         let has_thrown = self.boolean(&has_thrown)?;
         let has_returned = self.terms.not(has_thrown);
         self.fail_unless(has_returned);
@@ -228,15 +225,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn global_slot(&self, c_name: &str) -> Option<usize> {
-        Some(
-            FIRST_GLOBAL
-                + self
-                    .program
-                    .file
-                    .globals
-                    .iter()
-                    .position(|global| *global == c_name)?,
-        )
+        let globals = &self.program.file.globals;
+        let index = globals.iter().position(|global| *global == c_name)?;
+        Some(FIRST_GLOBAL + index)
     }
 
     /// Returns the function of this name, if Sail compiled it from a Sail body.

@@ -45,6 +45,12 @@ use crate::result::{Stopped, Tested};
 use crate::sail::unit::SailUnit;
 use crate::sail::{self, SailInputs, messages as sail_messages};
 
+const SAIL_STAGE: StageInfo = StageInfo {
+    name: Some("sail"),
+    cost: 200,
+    needs: Needs::TOOLS,
+};
+
 pub fn plan(test: &TestContext, files: &SailFiles, property: &str) -> Handle<Tested> {
     let owner = &test.owner;
     let sail = test
@@ -118,11 +124,7 @@ impl Stage<Environment> for CompileProperties {
     type Output = CompiledProperties;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("sail"),
-            cost: 200,
-            needs: Needs::TOOLS,
-        }
+        SAIL_STAGE
     }
 
     fn run(

@@ -11,7 +11,7 @@ use super::counterexample::Counterexample;
 use super::decide::Solution;
 use super::facts::{ProofError, Unconfirmed, UndecidedReason};
 use super::property::Property;
-use super::{Units, mangling};
+use super::{SAIL_STAGE, Units, mangling};
 use crate::cc::runtime::RuntimeFiles;
 use crate::cc::{self, Executable};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
@@ -76,11 +76,7 @@ impl Stage<Environment> for CompileReplay {
     type Output = Option<CSources>;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("sail"),
-            cost: 200,
-            needs: Needs::TOOLS,
-        }
+        SAIL_STAGE
     }
 
     fn run(

@@ -69,11 +69,7 @@ impl<'a> Declarations<'a> {
             ["(", inner @ .., ")"] => split(inner, ","),
             _ => vec![arguments],
         };
-        let scope = Scope {
-            declarations: self,
-            variables: HashMap::new(),
-            depth: 0,
-        };
+        let scope = Scope::outermost(self);
         Some(
             arguments
                 .into_iter()
@@ -84,11 +80,7 @@ impl<'a> Declarations<'a> {
 
     /// Returns each register's name and type. A type that is not supported is given as text.
     pub fn registers(&self) -> Vec<(&'a str, Result<Type, String>)> {
-        let scope = Scope {
-            declarations: self,
-            variables: HashMap::new(),
-            depth: 0,
-        };
+        let scope = Scope::outermost(self);
         let mut registers = Vec::new();
         for definition in &self.definitions {
             if let ["register", name, ":", rest @ ..] = &definition[..] {
@@ -126,6 +118,14 @@ struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
+    fn outermost(declarations: &'a Declarations<'a>) -> Self {
+        Self {
+            declarations,
+            variables: HashMap::new(),
+            depth: 0,
+        }
+    }
+
     fn type_of(&self, tokens: Tokens<'a>) -> Option<Type> {
         match self.evaluate(tokens)? {
             Argument::Type(found) => Some(found),

@@ -50,6 +50,16 @@ pub struct Place {
     pub fields: Vec<String>,
 }
 
+impl Place {
+    /// Returns the place of the whole variable in `slot`.
+    pub fn whole(slot: usize) -> Self {
+        Self {
+            slot,
+            fields: Vec::new(),
+        }
+    }
+}
+
 /// A vector is the list of the writes that made it, oldest first, so its size does not depend on
 /// its length.
 #[derive(Clone, PartialEq, Eq)]

@@ -3,21 +3,16 @@
 use std::sync::Arc;
 
 use hackbuild_engine::graph::{CheckProgress, Fault};
+use hackbuild_formats::lines;
 use hackbuild_formats::record::{Record, Stop};
-use hackbuild_formats::script::{
-    Command, Difference, Findings, Place, Replay, ReplayError, WrongLine,
-};
-use hackbuild_formats::{lines, wrong_format};
-use hackbuild_project::Problem;
+use hackbuild_formats::script::{Difference, Findings, Place, Replay, ReplayError, WrongLine};
 use serde::{Deserialize, Serialize};
 
-use super::failure::{
-    Column, FaultReason, OutputDifference, ScriptError, ScriptFailure, ScriptFault, WrongOutputLine,
-};
+use super::failure::{FaultReason, ScriptError, ScriptFault, WrongOutputLine};
 use super::machine::ScriptProgram;
 use super::{Script, warnings};
 use crate::replay::{CauseRequest, WrongRow};
-use crate::result::{Facts, Failure, Location, SkipReason, TestError, TestResult};
+use crate::result::{Facts, TestError, TestResult};
 
 pub(super) struct ScriptJudge<'a, L, P> {
     pub script: &'a Script<L>,
@@ -110,40 +105,12 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
     }
 
     fn result(&self, findings: &Findings, last_command: Place) -> Result<TestResult, Fault> {
-        let comparisons = &self.script.runnable.comparisons;
-        let difference = match &findings.first_difference {
-            Some(Difference::WrongLine(wrong)) => {
-                // The program is not to blame if the comparison file is in some other format.
-                let file = &comparisons[wrong.file];
-                if let Some(error) = wrong_format::error(&file.blob.text()) {
-                    return Ok(TestError::Source(Problem::all_in(&file.path, vec![error])).into());
-                }
-                let line = self.wrong_output_line(wrong, findings);
-                Some(OutputDifference::WrongLine(Box::new(line)))
-            }
-            Some(Difference::NeverEmitted { file, line }) => {
-                let location = Location::of_line(&comparisons[*file], *line);
-                Some(OutputDifference::NeverEmitted(location))
-            }
-            None => None,
-        };
         let fault = match self.record.state.stop {
             Stop::Done => None,
             _ => Some(self.fault(last_command, self.program(findings.loaded))?),
         };
-
-        Ok(if difference.is_some() || fault.is_some() {
-            let failure = ScriptFailure {
-                difference,
-                fault,
-                ..ScriptFailure::default()
-            };
-            Failure::Script(Box::new(failure)).into()
-        } else if findings.compared == 0 {
-            SkipReason::ComparesNothing.into()
-        } else {
-            TestResult::passed(Vec::new())
-        })
+        let describe = |wrong: &WrongLine| self.wrong_output_line(wrong, findings);
+        Ok(self.script.result(findings, fault, describe))
     }
 
     fn wrong_output_line(&self, wrong: &WrongLine, findings: &Findings) -> WrongOutputLine {
@@ -254,53 +221,4 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
     fn program(&self, loaded: Option<Option<&str>>) -> Option<&P> {
         Some(&self.programs[self.script.position(loaded?)])
     }
-}
-
-impl<L> Script<L> {
-    /// Describes a wrong line, without anything that depends on the program.
-    pub(crate) fn wrong_output_line(
-        &self,
-        wrong: &WrongLine,
-        findings: &Findings,
-    ) -> WrongOutputLine {
-        let WrongLine {
-            mismatch, emitted, ..
-        } = wrong;
-        let mut columns = Vec::new();
-        for index in 0..mismatch.expected.len().max(mismatch.found.len()) {
-            columns.push(Column {
-                name: emitted.items.get(index).map(|item| cut_short(&item.name)),
-                expected: mismatch.expected.get(index).map(|text| cut_short(text)),
-                found: mismatch.found.get(index).map(|text| cut_short(text)),
-                differs: mismatch.differing.contains(&index),
-            });
-        }
-
-        WrongOutputLine {
-            location: self.location(emitted.statement.place),
-            is_heading: !matches!(emitted.statement.command, Command::Output),
-            file: self.runnable.comparisons[wrong.file].path.clone(),
-            line: mismatch.line,
-            columns,
-            named_cell: None,
-            expects_nul: mismatch.expected.iter().any(|text| text.contains('\0')),
-            escape: None,
-            rows: findings.rows,
-            wrong_rows: findings.wrong_rows,
-        }
-    }
-
-    pub(crate) fn location(&self, place: Place) -> Location {
-        Location {
-            column: place.column,
-            width: place.width,
-            ..Location::of_line(&self.source, place.line)
-        }
-    }
-}
-
-/// A cell of a comparison file can be as long as the file, so a result keeps only its start.
-fn cut_short(text: &str) -> String {
-    const MAX_BYTES: usize = 40;
-    text[..text.floor_char_boundary(MAX_BYTES)].to_owned()
 }

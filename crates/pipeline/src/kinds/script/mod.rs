@@ -2,6 +2,7 @@
 //! lines that it emitted with its comparison files.
 
 pub mod failure;
+mod findings;
 mod judge;
 mod machine;
 pub mod vm;
@@ -26,8 +27,8 @@ use crate::assemble::{self, Assembled, Denied};
 use crate::cc::Executable;
 use crate::destination::Destination;
 use crate::encoding::{decode, encode};
-use crate::environment::{Context, Environment, Handle, Needs, RUNNER_STAGE, Resolved, StageInfo};
-use crate::kinds::TestContext;
+use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, Resolved, StageInfo};
+use crate::kinds::{COMPARE_STAGE, TestContext};
 use crate::options::Goal;
 use crate::replay::{Rerun, RunKind};
 use crate::result::{Stopped, Tested};
@@ -37,12 +38,6 @@ use crate::{purity, runner};
 /// The names of the two cached outputs of [`compare`].
 const JUDGED: &str = "judged";
 const EMITTED_TEXT: &str = "output";
-
-const COMPARE_STAGE: StageInfo = StageInfo {
-    name: Some("compare"),
-    cost: 0,
-    needs: Needs::NOTHING,
-};
 
 /// Plans a script for the CPU emulator.
 pub fn plan(test: &TestContext, files: &ScriptFiles) -> Handle<Tested> {
@@ -66,6 +61,15 @@ pub fn plan(test: &TestContext, files: &ScriptFiles) -> Handle<Tested> {
         model: test.shared.fallible_model(profile),
     };
     Handle::new(&test.owner, CompareOutput::new(test, script), inputs)
+}
+
+/// Returns where a script's output is published. Only the full build publishes it.
+pub(super) fn output_destination(test: &TestContext) -> Option<Destination> {
+    if *test.goal == Goal::Verdict(Engine::Driver) {
+        Some(Destination::of(test.spec))
+    } else {
+        None
+    }
 }
 
 /// A script that can run, with the files that it names. `L` is the type of a loaded program.
@@ -192,11 +196,10 @@ impl Stage<Environment> for CompareOutput<LoadedProgram> {
 
 impl<L: Serialize> CompareOutput<L> {
     fn new(test: &TestContext, script: Arc<Script<L>>) -> Self {
-        let publishes_output = *test.goal == Goal::Verdict(Engine::Driver);
         Self {
             script,
             denied: test.options.denied(),
-            to: publishes_output.then(|| Destination::of(test.spec)),
+            to: output_destination(test),
         }
     }
 

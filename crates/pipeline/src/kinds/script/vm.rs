@@ -8,10 +8,10 @@ use hackbuild_project::verdict::Verdict;
 use hackbuild_project::{ScriptFiles, VmProgram};
 use serde::Serialize;
 
-use super::{COMPARE_STAGE, CompareOutput, RUNNER_STAGE, Script, ScriptRun, warnings};
+use super::{CompareOutput, Script, ScriptRun, warnings};
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Resolved, StageInfo};
-use crate::kinds::TestContext;
+use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, Resolved, StageInfo};
+use crate::kinds::{COMPARE_STAGE, TestContext};
 use crate::replay::vm::{VmRerun, VmRunKind};
 use crate::result::{Stopped, Tested};
 use crate::vm::{self, LinkedVm};

@@ -114,10 +114,7 @@ impl Machine<'_> {
                 let Some(slot) = self.global_slot("zRAM") else {
                     return Ok(None);
                 };
-                let place = Place {
-                    slot,
-                    fields: Vec::new(),
-                };
+                let place = Place::whole(slot);
                 let ram = self.read(&place)?;
                 let address = Value::Integer(self.word(address)?);
                 let value = Value::Word(self.word(value)?);
