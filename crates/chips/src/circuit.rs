@@ -167,7 +167,7 @@ impl Circuit {
     }
 
     /// Copies the gates of `other`, and returns what each of its nodes has become. `source` gives the
-    /// signal for each node that is no gate.
+    /// signal for each node that is not a gate.
     pub(crate) fn import(
         &mut self,
         other: &Self,

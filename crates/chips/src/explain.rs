@@ -44,7 +44,8 @@ pub(crate) fn value_of(simulator: &Simulator, position: usize) -> Value {
     }
 }
 
-/// `wrong` is a pin of `chip`, or else the name of a built-in part whose state is wrong.
+/// Lists the parts that lead to a wrong value, with the values on their pins. `wrong` names either
+/// a pin of `chip`, or the state of a built-in part, such as `RAM16K[0]`.
 pub(crate) fn explain(
     design: &Design,
     chip: &Chip,

@@ -10,22 +10,26 @@ use crate::circuit::{Bus, LOW, Node, Signal};
 use crate::design::Design;
 use crate::hdl::{Chip, find};
 use crate::netlist::{Cell, Netlist, Pin};
-use crate::{GoOn, MOST_GATES, Unfinished, built_in, spec, standard};
+use crate::{MOST_GATES, ShouldContinue, Unfinished, built_in, spec, standard};
 
 pub(crate) struct Flattener<'a> {
     design: &'a Design,
     /// The built-in chips whose state a script names. A part that holds such a chip is never replaced.
     inspected: &'a [&'a str],
-    go_on: GoOn<'a>,
+    should_continue: ShouldContinue<'a>,
     parts: HashMap<String, Rc<Netlist>>,
 }
 
 impl<'a> Flattener<'a> {
-    pub fn new(design: &'a Design, inspected: &'a [&'a str], go_on: GoOn<'a>) -> Self {
+    pub fn new(
+        design: &'a Design,
+        inspected: &'a [&'a str],
+        should_continue: ShouldContinue<'a>,
+    ) -> Self {
         Self {
             design,
             inspected,
-            go_on,
+            should_continue,
             parts: HashMap::new(),
         }
     }
@@ -40,7 +44,7 @@ impl<'a> Flattener<'a> {
         }
         if size > MOST_GATES {
             return Err(Unfinished::TooLarge(chip.name.clone()));
-        } else if !(self.go_on)() {
+        } else if !(self.should_continue)() {
             return Err(Unfinished::Stopped);
         }
         Ok(assemble(chip, &parts))
@@ -63,6 +67,7 @@ impl<'a> Flattener<'a> {
         Ok(netlist)
     }
 
+    /// Returns the built-in netlist that can stand in for `chip`, whose flattened netlist is `own`.
     fn replacement(&self, chip: &Chip, own: &Netlist) -> Result<Option<Netlist>, Unfinished> {
         let Some(standard) =
             standard::named(&chip.name).filter(|each| each.is_ram() || each.name == "Register")
@@ -76,7 +81,7 @@ impl<'a> Flattener<'a> {
         if own.cells.iter().any(is_inspected)
             || !has_no_other_pins
             || spec::wrong_pin(chip, standard).is_some()
-            || !spec::is_proved(own, standard, self.go_on)?
+            || !spec::is_proved(own, standard, self.should_continue)?
         {
             return Ok(None);
         }
@@ -238,7 +243,8 @@ impl Copier<'_> {
         self.is_copied[part][original.node()] = true;
     }
 
-    /// This ends because a design has no loop that no clock interrupts.
+    /// Copies a signal and everything that it depends on. This terminates because linking has
+    /// refused every combinational loop.
     fn copy(&mut self, wanted: Origin) -> Signal {
         let mut pending = vec![wanted];
         while let Some(&origin) = pending.last() {
@@ -252,7 +258,7 @@ impl Copier<'_> {
         self.known(wanted).expect("the signal has been copied")
     }
 
-    /// Copies the node of `signal`, or else returns something that has to be copied first.
+    /// Copies the node of `signal`, or else returns an operand that has to be copied first.
     fn try_copy(&mut self, part: usize, signal: Signal) -> Result<(), Origin> {
         let original = &self.parts[part];
         let operand = |origin| self.known(origin).ok_or(origin);

@@ -22,7 +22,9 @@ mod waveform;
 
 pub use design::{Design, Linked, Rules, link};
 pub use explain::{Driver, Explanation, Value};
-pub use script::{Ending, Roms, Run, ScriptError, explain_row, run_script, waveform_of_script};
+pub use script::{
+    Ending, Roms, ScriptError, ScriptTrace, explain_row, run_script, waveform_of_script,
+};
 pub use spec::{Counterexample, Finding, check, faulty_part, waveform_of_counterexample};
 
 /// The most gates and storage cells in a flattened chip.
@@ -37,9 +39,9 @@ const MOST_PARTS: usize = 10_000;
 pub enum Unfinished {
     /// The chip of this name has more than [`MOST_GATES`].
     TooLarge(String),
-    /// The caller's [`GoOn`] has returned false.
+    /// The caller's [`ShouldContinue`] has returned false.
     Stopped,
 }
 
-/// Long work calls this from time to time, and stops if the answer is false.
-pub type GoOn<'a> = &'a dyn Fn() -> bool;
+/// A long computation calls this function from time to time, and stops if it returns false.
+pub type ShouldContinue<'a> = &'a dyn Fn() -> bool;

@@ -28,7 +28,7 @@ pub struct Cell {
     pub address: Bus,
     pub data: Bus,
     pub load: Signal,
-    /// These are consecutive nodes, which come after the nodes of `address`.
+    /// The cell's output. These are consecutive nodes, which come after the nodes of `address`.
     pub shown: Bus,
 }
 

@@ -17,9 +17,9 @@ use crate::flatten::Flattener;
 use crate::netlist::Netlist;
 use crate::simulator::Simulator;
 use crate::waveform::Waveform;
-use crate::{GoOn, Unfinished};
+use crate::{ShouldContinue, Unfinished};
 
-/// The most rounds of one `while` loop.
+/// The most iterations of one `while` loop.
 const MOST_ROUNDS: u64 = 100_000;
 /// The chips whose state a script cannot name, although they have state.
 const NOT_INSPECTABLE: [&str; 3] = ["DFF", "Bit", "Register"];
@@ -27,7 +27,7 @@ const NOT_INSPECTABLE: [&str; 3] = ["DFF", "Bit", "Register"];
 /// The words of each file that `ROM32K load` names.
 pub type Roms = BTreeMap<String, Vec<u16>>;
 
-pub struct Run {
+pub struct ScriptTrace {
     pub trace: Vec<i64>,
     pub ending: Ending,
 }
@@ -39,87 +39,97 @@ pub enum Ending {
     Error(ScriptError),
 }
 
-/// A command that does not fit the chip.
+/// A command that cannot be applied to this chip, such as one that names an unknown pin.
 pub struct ScriptError {
     pub place: Place,
     pub message: String,
     pub hint: Option<String>,
 }
 
-/// Why a run does not go on.
+/// The reason why a run stops before the end of its script.
 enum Stop {
     Ended(Ending),
-    /// The wanted row has been reached.
+    /// The row that is to be explained has been reached.
     AtRow,
     Unfinished,
 }
 
+/// What a name in a script refers to.
 #[derive(Clone, Copy)]
-enum Meaning {
+enum Target {
     Pin(usize),
     /// A cell, and an address in that cell.
     State(usize, usize),
 }
 
-struct Runner<'a> {
+struct Interpreter<'a> {
     script: &'a Script,
     roms: &'a Roms,
     simulator: Simulator<'a>,
-    go_on: GoOn<'a>,
+    should_continue: ShouldContinue<'a>,
     /// The number of each statement in the order of `Script::walk`, by the statement's address.
     numbers: HashMap<*const Statement, i64>,
-    /// What each of the script's names means, once the name has been used.
-    meanings: Vec<Option<Meaning>>,
+    /// The target of each of the script's names, once the name has been used.
+    targets: Vec<Option<Target>>,
     trace: Vec<i64>,
+    /// The statement that is running, or that ran last.
     last: &'a Statement,
+    /// The items of the current `output-list`.
     items: &'a [hackbuild_formats::script::Item],
     rows: u64,
+    /// The run stops just before it emits the row with this number.
     last_row: Option<u64>,
     waveform: Option<(&'a str, Waveform)>,
 }
 
-fn flatten(script: &Script, design: &Design, go_on: GoOn) -> Result<Netlist, Unfinished> {
+fn flatten(
+    script: &Script,
+    design: &Design,
+    should_continue: ShouldContinue,
+) -> Result<Netlist, Unfinished> {
     let inspected: Vec<_> = script
         .names
         .iter()
         .filter_map(|name| Some(name.split_once('[')?.0))
         .collect();
-    Flattener::new(design, &inspected, go_on).flatten(design.top())
+    Flattener::new(design, &inspected, should_continue).flatten(design.top())
 }
 
-/// In the trace, the step count of a row is the number of that row, starting at 1.
+/// Runs a script on the chip under test. In the trace, the step count of a row is the number of that
+/// row, starting at 1.
 pub fn run_script(
     script: &Script,
     design: &Design,
     roms: &Roms,
-    go_on: GoOn,
-) -> Result<Run, Unfinished> {
-    let netlist = flatten(script, design, go_on)?;
-    let mut runner = Runner::new(script, roms, &netlist, go_on);
-    let ending = runner.run()?;
-    let mut trace = runner.trace;
+    should_continue: ShouldContinue,
+) -> Result<ScriptTrace, Unfinished> {
+    let netlist = flatten(script, design, should_continue)?;
+    let mut interpreter = Interpreter::new(script, roms, &netlist, should_continue);
+    let ending = interpreter.run()?;
+    let mut trace = interpreter.trace;
     trace.extend([
-        runner.rows as i64,
-        runner.numbers[&std::ptr::from_ref(runner.last)],
+        interpreter.rows as i64,
+        interpreter.numbers[&std::ptr::from_ref(interpreter.last)],
     ]);
-    Ok(Run { trace, ending })
+    Ok(ScriptTrace { trace, ending })
 }
 
-/// Runs the script up to the row with this number, in which the variable `name` is wrong.
+/// Runs the script up to the row with the number `row`, and explains why the variable `name` does
+/// not have the value `expected` there.
 pub fn explain_row(
     script: &Script,
     design: &Design,
     roms: &Roms,
     (row, name, expected): (u64, &str, Option<u16>),
-    go_on: GoOn,
+    should_continue: ShouldContinue,
 ) -> Result<Explanation, Unfinished> {
-    let netlist = flatten(script, design, go_on)?;
-    let mut runner = Runner::new(script, roms, &netlist, go_on);
-    runner.last_row = Some(row);
-    runner.run()?;
-    let (width, found) = match runner.look_up(name) {
-        Ok(Meaning::Pin(pin)) => (netlist.pins[pin].bits.len(), runner.simulator.pin(pin)),
-        Ok(Meaning::State(cell, address)) => (16, runner.simulator.stored(cell, address)),
+    let netlist = flatten(script, design, should_continue)?;
+    let mut interpreter = Interpreter::new(script, roms, &netlist, should_continue);
+    interpreter.last_row = Some(row);
+    interpreter.run()?;
+    let (width, found) = match interpreter.look_up(name) {
+        Ok(Target::Pin(pin)) => (netlist.pins[pin].bits.len(), interpreter.simulator.pin(pin)),
+        Ok(Target::State(cell, address)) => (16, interpreter.simulator.stored(cell, address)),
         Err(_) => (16, expected.unwrap_or_default()),
     };
     let wrong = Value {
@@ -127,7 +137,7 @@ pub fn explain_row(
         width,
         bits: expected.map_or(0, |expected| expected ^ found),
     };
-    Ok(explain(design, design.top(), &runner.simulator, wrong))
+    Ok(explain(design, design.top(), &interpreter.simulator, wrong))
 }
 
 /// Returns a VCD file that has the chip's pins after each command that evaluates the chip.
@@ -135,24 +145,29 @@ pub fn waveform_of_script(
     script: &Script,
     design: &Design,
     roms: &Roms,
-    go_on: GoOn,
+    should_continue: ShouldContinue,
 ) -> Result<String, Unfinished> {
-    let netlist = flatten(script, design, go_on)?;
-    let mut runner = Runner::new(script, roms, &netlist, go_on);
-    runner.waveform = Some((&design.top().name, Waveform::default()));
-    runner.run()?;
-    Ok(runner.waveform.unwrap_or_default().1.text)
+    let netlist = flatten(script, design, should_continue)?;
+    let mut interpreter = Interpreter::new(script, roms, &netlist, should_continue);
+    interpreter.waveform = Some((&design.top().name, Waveform::default()));
+    interpreter.run()?;
+    Ok(interpreter.waveform.unwrap_or_default().1.text)
 }
 
-impl<'a> Runner<'a> {
-    fn new(script: &'a Script, roms: &'a Roms, netlist: &'a Netlist, go_on: GoOn<'a>) -> Self {
+impl<'a> Interpreter<'a> {
+    fn new(
+        script: &'a Script,
+        roms: &'a Roms,
+        netlist: &'a Netlist,
+        should_continue: ShouldContinue<'a>,
+    ) -> Self {
         Self {
             script,
             roms,
             simulator: Simulator::new(netlist),
-            go_on,
+            should_continue,
             numbers: script.walk().map(std::ptr::from_ref).zip(0..).collect(),
-            meanings: vec![None; script.names.len()],
+            targets: vec![None; script.names.len()],
             trace: Vec::new(),
             last: &script.statements[0],
             items: &[],
@@ -197,14 +212,14 @@ impl<'a> Runner<'a> {
         })
     }
 
-    fn look_up(&self, name: &str) -> Result<Meaning, Stop> {
+    fn look_up(&self, name: &str) -> Result<Target, Stop> {
         let netlist = self.simulator.netlist;
         let Some((part, index)) = name.strip_suffix(']').and_then(|rest| rest.split_once('['))
         else {
             let unknown = || self.error(format!("the chip has no pin {}", quoted(name)), None);
             return netlist
                 .position_of(name)
-                .map(Meaning::Pin)
+                .map(Target::Pin)
                 .ok_or_else(unknown);
         };
         if netlist.position_of(part).is_some() {
@@ -220,7 +235,7 @@ impl<'a> Runner<'a> {
         } else {
             index.parse()
         } {
-            Ok(address) if address < size => Ok(Meaning::State(cell, address)),
+            Ok(address) if address < size => Ok(Target::State(cell, address)),
             _ => Err(self.error(
                 format!("an address of {part} is from 0 to {}", size - 1),
                 None,
@@ -228,13 +243,13 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn meaning(&mut self, name: u16) -> Result<Meaning, Stop> {
+    fn target(&mut self, name: u16) -> Result<Target, Stop> {
         let name = usize::from(name);
-        match self.meanings[name] {
-            Some(meaning) => Ok(meaning),
+        match self.targets[name] {
+            Some(target) => Ok(target),
             None => {
-                let meaning = self.look_up(&self.script.names[name])?;
-                Ok(*self.meanings[name].insert(meaning))
+                let target = self.look_up(&self.script.names[name])?;
+                Ok(*self.targets[name].insert(target))
             }
         }
     }
@@ -244,9 +259,9 @@ impl<'a> Runner<'a> {
         let Variable::Named(name) = variable else {
             return Ok(self.simulator.half_cycles as i64);
         };
-        let word = match self.meaning(name)? {
-            Meaning::Pin(pin) => self.simulator.pin(pin),
-            Meaning::State(cell, address) => self.simulator.stored(cell, address),
+        let word = match self.target(name)? {
+            Target::Pin(pin) => self.simulator.pin(pin),
+            Target::State(cell, address) => self.simulator.stored(cell, address),
         };
         Ok(word.cast_signed().into())
     }
@@ -257,8 +272,8 @@ impl<'a> Runner<'a> {
         };
         let netlist = self.simulator.netlist;
         let name = quoted(&self.script.names[usize::from(number)]);
-        match self.meaning(number)? {
-            Meaning::Pin(pin) if pin < netlist.input_count => {
+        match self.target(number)? {
+            Target::Pin(pin) if pin < netlist.input_count => {
                 let width = netlist.pins[pin].bits.len();
                 if i32::from(value) >= 1 << width {
                     return Err(self.error(
@@ -268,7 +283,7 @@ impl<'a> Runner<'a> {
                 }
                 self.simulator.set_input(pin, value.cast_unsigned());
             }
-            Meaning::State(cell, address) if netlist.cells[cell].name != Some("Keyboard") => {
+            Target::State(cell, address) if netlist.cells[cell].name != Some("Keyboard") => {
                 self.simulator
                     .store(cell, address, &[value.cast_unsigned()]);
             }
@@ -283,7 +298,7 @@ impl<'a> Runner<'a> {
     }
 
     fn block(&mut self, statements: &'a [Statement]) -> Result<(), Stop> {
-        if !(self.go_on)() {
+        if !(self.should_continue)() {
             return Err(Stop::Unfinished);
         }
         statements
@@ -352,7 +367,7 @@ impl<'a> Runner<'a> {
         // The course's Memory.tst waits in such a loop for somebody to hold a key.
         if let (Operand::Variable(Variable::Named(name)), Op::Ne, Operand::Value(key @ 1..)) =
             (left, op, right)
-            && matches!(self.meaning(name)?, Meaning::Pin(_))
+            && matches!(self.target(name)?, Target::Pin(_))
         {
             self.simulator.press(key.cast_unsigned());
         }
@@ -399,7 +414,7 @@ impl<'a> Runner<'a> {
             }
         }
         self.record();
-        if (self.go_on)() {
+        if (self.should_continue)() {
             Ok(())
         } else {
             Err(Stop::Unfinished)

@@ -5,7 +5,7 @@ use crate::netlist::Netlist;
 
 pub(crate) struct Simulator<'a> {
     pub netlist: &'a Netlist,
-    /// The value of each node, which is either no bits or all bits.
+    /// The value of each node, which is 0 for low and `u64::MAX` for high.
     values: Vec<u64>,
     /// The value of each input pin. It reaches the gates only at the next evaluation.
     inputs: Vec<u16>,
@@ -109,7 +109,8 @@ impl<'a> Simulator<'a> {
         self.settle();
     }
 
-    /// A memory goes on showing its old word after a tick, unless its address changes.
+    /// Propagates the values through all the gates. After a tick, a memory keeps showing its old
+    /// word, unless its address changes.
     fn settle(&mut self) {
         let netlist = self.netlist;
         let mut settled = 0;

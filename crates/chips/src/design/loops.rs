@@ -9,7 +9,7 @@ use super::Design;
 use crate::hdl::{Chip, find};
 
 /// Returns the chip's pins that lie on an unclocked path from an input to an output, or an error for a
-/// loop. `of_parts` has the same for each part.
+/// loop. `of_parts` has the unclocked pins of each part, by the name of the part's chip.
 pub(super) fn unclocked_pins<'a>(
     chip: &Chip,
     text: &'a str,

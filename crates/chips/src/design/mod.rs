@@ -53,7 +53,8 @@ pub struct Linked {
     pub warnings: Vec<(String, Diagnostic)>,
 }
 
-/// `files` has the text of each chip's file by the chip's name, and must have that of `top`.
+/// Reads and checks the chip `top` and all its parts. `files` maps each chip's name to the text of
+/// its file, and must include `top`.
 pub fn link(
     top: &str,
     files: &BTreeMap<&str, &str>,
@@ -88,6 +89,7 @@ struct Linker<'a> {
 }
 
 impl Linker<'_> {
+    /// Adds the chip in the file `name` to the design, after all of its parts.
     fn add(&mut self, name: &str) -> Result<(), Vec<(String, Diagnostic)>> {
         let text = self.files[name];
         let own = |found: Vec<Diagnostic>| {

@@ -20,7 +20,7 @@ pub struct Chip {
     pub span: Range<usize>,
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,
-    /// The name after `BUILTIN`, if the body is that, in which case there are no parts.
+    /// The name after `BUILTIN`, if the chip is declared that way. Such a chip has no parts.
     pub built_in: Option<String>,
     pub parts: Vec<Part>,
 }
@@ -64,7 +64,7 @@ impl Chip {
 }
 
 impl Side {
-    /// Returns the bits that this side means, of a pin that has `width` bits.
+    /// Returns the bits that this side selects from a pin that has `width` bits.
     pub(crate) fn bits(&self, width: usize) -> Range<usize> {
         self.subscript.clone().unwrap_or(0..width)
     }

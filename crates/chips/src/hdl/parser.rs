@@ -1,4 +1,5 @@
-//! Parses one chip. What the desktop simulator refuses although its meaning is clear gets a warning.
+//! Parses one chip. Syntax that has a clear meaning, but that the desktop simulator refuses, is
+//! accepted with a warning.
 
 use std::ops::Range;
 
@@ -58,7 +59,8 @@ impl<'a> Parser<'a> {
         self.last
     }
 
-    fn takes(&mut self, wanted: &str) -> bool {
+    /// Takes the next token if it is `wanted`, and returns whether it did.
+    fn accept(&mut self, wanted: &str) -> bool {
         self.token == wanted && !self.take().is_empty()
     }
 
@@ -90,7 +92,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, wanted: &'static str) -> Parsed<'a, ()> {
-        match self.takes(wanted) {
+        match self.accept(wanted) {
             true => Ok(()),
             false => Err(self
                 .unexpected(&format!("`{wanted}`"))
@@ -130,17 +132,17 @@ impl<'a> Parser<'a> {
         let name = self.name("the chip's name")?;
         let span = self.span_from(name);
         self.expect("{")?;
-        let inputs = if self.takes("IN") {
+        let inputs = if self.accept("IN") {
             self.pins()?
         } else {
             Vec::new()
         };
-        let outputs = if self.takes("OUT") {
+        let outputs = if self.accept("OUT") {
             self.pins()?
         } else {
             Vec::new()
         };
-        let built_in = self.takes("BUILTIN").then(|| self.token.to_owned());
+        let built_in = self.accept("BUILTIN").then(|| self.token.to_owned());
         let mut parts = Vec::new();
         if built_in.is_none() {
             if self.token != "PARTS" {
@@ -174,7 +176,7 @@ impl<'a> Parser<'a> {
 
     fn pins(&mut self) -> Parsed<'a, Vec<Pin>> {
         let mut pins = Vec::new();
-        while !self.takes(";") {
+        while !self.accept(";") {
             let name = self.name("the name of a pin")?;
             let width = match self.subscript(name)? {
                 None => 1,
@@ -197,7 +199,7 @@ impl<'a> Parser<'a> {
                 width,
                 span: self.span_from(name),
             });
-            if !self.takes(",") && self.token != ";" {
+            if !self.accept(",") && self.token != ";" {
                 let is_last = matches!(self.token, "OUT" | "PARTS" | "BUILTIN");
                 return Err(if is_word(self.token) {
                     self.missing(if is_last { ";" } else { "," })
@@ -211,7 +213,7 @@ impl<'a> Parser<'a> {
 
     /// Returns the subscript after `name` as it is written, and its content without any spaces.
     fn subscript(&mut self, name: &'a str) -> Parsed<'a, Option<(&'a str, String)>> {
-        if !self.takes("[") {
+        if !self.accept("[") {
             return Ok(None);
         }
         let mut content = String::new();
@@ -248,7 +250,7 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        if !self.takes("}") {
+        if !self.accept("}") {
             return Err(self.missing("}"));
         } else if !self.token.is_empty() {
             return Err(RawDiagnostic::new(
@@ -276,9 +278,9 @@ impl<'a> Parser<'a> {
                     chip,
                     format!("the part has more than {MOST_PINS} wires"),
                 ));
-            } else if self.takes(")") {
+            } else if self.accept(")") {
                 break;
-            } else if !self.takes(",") {
+            } else if !self.accept(",") {
                 return Err(match self.token {
                     ";" => self.missing(")"),
                     token if is_word(token) => self.missing(","),
@@ -290,7 +292,7 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        if !self.takes(";") {
+        if !self.accept(";") {
             self.errors.push(self.missing(";"));
         }
         Ok(Part {

@@ -15,7 +15,8 @@ use crate::simulator::{Simulator, word_of};
 
 pub(super) enum Outcome {
     Proved,
-    /// The proof fails in a state that these cycles may reach.
+    /// The induction fails in some state, which may be unreachable. These cycles try to reach that
+    /// state from power-on.
     Suspect(Vec<Cycle>),
     GaveUp,
 }

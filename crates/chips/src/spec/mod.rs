@@ -1,7 +1,7 @@
 //! Compares a chip with its specification, for all inputs and all reachable states.
 //!
 //! A short random simulation comes first, and finds most faults. A proof follows, by [`induction`] or,
-//! for a RAM, by its [`structure`]. If the proof is out of reach, a longer simulation has the last word.
+//! for a RAM, by its [`structure`]. If no proof is found, a longer simulation decides the result.
 //! A chip is refuted only by inputs on which the simulator, from power-on, shows a wrong output.
 
 mod induction;
@@ -20,13 +20,13 @@ use crate::hdl::{Chip, Pin, find};
 use crate::netlist::Netlist;
 use crate::standard::{self, Standard};
 use crate::waveform::Waveform;
-use crate::{GoOn, Unfinished};
+use crate::{ShouldContinue, Unfinished};
 
 /// The length of the first simulation, in clock cycles.
 const FIRST_CYCLES: usize = 256;
-/// The longer simulation has this many cycles, unless the chip is so large that they would take more
-/// than this many evaluations of a gate.
+/// The length of the longer simulation, in clock cycles.
 const MOST_CYCLES: usize = 20_000;
+/// The longer simulation of a large chip is shortened to about this many gate evaluations.
 const MOST_GATE_CYCLES: usize = 200_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ enum Outcome {
     Wrong(Vec<Cycle>),
 }
 
-/// Returns a pin of the course's chip that `chip` lacks. Further pins do no harm.
+/// Returns a pin of the course's chip that `chip` lacks. The chip may have extra pins.
 pub(crate) fn wrong_pin<'a>(chip: &Chip, standard: &'a Standard) -> Option<&'a Pin> {
     let lacking = |wanted: &'a [Pin], own: &[Pin]| {
         wanted
@@ -72,20 +72,26 @@ fn specification_of(chip: &Chip) -> Option<&'static Standard> {
 }
 
 /// Checks the chip under test. Returns `None` if the course specifies no chip of its name.
-pub fn check(design: &Design, go_on: GoOn) -> Result<Option<Finding>, Unfinished> {
+pub fn check(
+    design: &Design,
+    should_continue: ShouldContinue,
+) -> Result<Option<Finding>, Unfinished> {
     check_chip(
         design,
         design.top(),
-        &mut Flattener::new(design, &[], go_on),
-        go_on,
+        &mut Flattener::new(design, &[], should_continue),
+        should_continue,
     )
 }
 
 /// Returns the innermost part that is itself wrong, if there is such a part.
-pub fn faulty_part<'a>(design: &'a Design, go_on: GoOn) -> Result<Option<&'a str>, Unfinished> {
-    let mut flattener = Flattener::new(design, &[], go_on);
+pub fn faulty_part<'a>(
+    design: &'a Design,
+    should_continue: ShouldContinue,
+) -> Result<Option<&'a str>, Unfinished> {
+    let mut flattener = Flattener::new(design, &[], should_continue);
     for chip in &design.chips[..design.chips.len() - 1] {
-        match check_chip(design, chip, &mut flattener, go_on) {
+        match check_chip(design, chip, &mut flattener, should_continue) {
             Ok(Some(Finding::Refuted(_))) => return Ok(Some(&chip.name)),
             Ok(None) if chip.is_skeleton() => return Ok(Some(&chip.name)),
             Err(Unfinished::Stopped) => return Err(Unfinished::Stopped),
@@ -99,7 +105,7 @@ fn check_chip(
     design: &Design,
     chip: &Chip,
     flattener: &mut Flattener,
-    go_on: GoOn,
+    should_continue: ShouldContinue,
 ) -> Result<Option<Finding>, Unfinished> {
     let Some(standard) = specification_of(chip) else {
         return Ok(None);
@@ -108,7 +114,7 @@ fn check_chip(
         return Ok(Some(Finding::WrongPin(pin.name.clone(), pin.width)));
     }
     let netlist = flattener.flatten(chip)?;
-    let pair = Pair::new(&netlist, standard, go_on);
+    let pair = Pair::new(&netlist, standard, should_continue);
     let lacks_screen = screen_of(&pair.reference).is_some()
         && screen_of(&netlist).is_none()
         && design.chip("Screen").is_none();
@@ -140,19 +146,20 @@ fn check_chip(
     }))
 }
 
-/// The netlist must have all the pins of `standard`.
+/// Returns whether the netlist is proved equal to `standard`, whose pins it must all have.
 pub(crate) fn is_proved(
     netlist: &Netlist,
     standard: &'static Standard,
-    go_on: GoOn,
+    should_continue: ShouldContinue,
 ) -> Result<bool, Unfinished> {
     Ok(matches!(
-        decide(&Pair::new(netlist, standard, go_on), false)?,
+        decide(&Pair::new(netlist, standard, should_continue), false)?,
         Outcome::Proved
     ))
 }
 
-/// Unless `is_thorough` is set, nothing is done that could only find a fault.
+/// Tries to prove or refute the chip. Without `is_thorough`, the caller wants only a proof, so the
+/// simulations that cannot contribute to a proof are skipped.
 fn decide(pair: &Pair, is_thorough: bool) -> Result<Outcome, Unfinished> {
     let stimulus: &Stimulus = &pair.stimulus;
     let has_memory = |netlist: &Netlist| netlist.cells.iter().any(|cell| !cell.address.is_empty());
@@ -206,15 +213,15 @@ fn decide(pair: &Pair, is_thorough: bool) -> Result<Outcome, Unfinished> {
 pub fn waveform_of_counterexample(
     design: &Design,
     counterexample: &Counterexample,
-    go_on: GoOn,
+    should_continue: ShouldContinue,
 ) -> Result<String, Unfinished> {
     let chip = design.top();
-    let netlist = Flattener::new(design, &[], go_on).flatten(chip)?;
+    let netlist = Flattener::new(design, &[], should_continue).flatten(chip)?;
     let standard = specification_of(chip).expect("only a specified chip has a counterexample");
     let bits = |values: &Vec<Value>| values.iter().map(|value| value.bits).collect();
     let cycles: Vec<Cycle> = counterexample.cycles.iter().map(bits).collect();
     let mut waveform = Waveform::default();
-    Pair::new(&netlist, standard, go_on)
+    Pair::new(&netlist, standard, should_continue)
         .run(&cycles, &mut |own, _| waveform.record(&chip.name, own))?;
     Ok(waveform.text)
 }

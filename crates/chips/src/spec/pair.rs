@@ -9,7 +9,7 @@ use crate::explain::{Value, value_of};
 use crate::netlist::Netlist;
 use crate::simulator::Simulator;
 use crate::standard::Standard;
-use crate::{GoOn, Unfinished, built_in};
+use crate::{ShouldContinue, Unfinished, built_in};
 
 /// Shrinking ends after about this many evaluations of a gate.
 const MOST_SHRINKING_WORK: usize = 100_000_000;
@@ -23,7 +23,7 @@ pub(super) struct Pair<'a> {
     pub stimulus: Stimulus,
     /// The position in `own` of each input and each output of `reference`.
     pub positions: Vec<usize>,
-    go_on: GoOn<'a>,
+    should_continue: ShouldContinue<'a>,
     cycles_run: Cell<usize>,
 }
 
@@ -44,7 +44,11 @@ pub(super) fn screen_of(netlist: &Netlist) -> Option<usize> {
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(own: &'a Netlist, standard: &'static Standard, go_on: GoOn<'a>) -> Self {
+    pub fn new(
+        own: &'a Netlist,
+        standard: &'static Standard,
+        should_continue: ShouldContinue<'a>,
+    ) -> Self {
         let reference = built_in::netlist(standard);
         let position = |name| {
             own.position_of(name)
@@ -59,13 +63,13 @@ impl<'a> Pair<'a> {
                 .collect(),
             reference,
             stimulus: Stimulus { standard },
-            go_on,
+            should_continue,
             cycles_run: Cell::new(0),
         }
     }
 
-    /// The CPU's `outM` matters only while its `writeM` is set. Returns the position of the pin that
-    /// says in this way whether the output at `pin` matters.
+    /// Returns the position of the pin that must be set for the output at `pin` to be compared, if
+    /// there is such a pin. The only case is the CPU's `outM`, which depends on `writeM`.
     pub fn enabler_of(&self, pin: usize) -> Option<usize> {
         self.reference
             .position_of("writeM")
@@ -84,7 +88,7 @@ impl<'a> Pair<'a> {
         let screens = screen_of(self.own).zip(screen_of(&self.reference));
         for (number, cycle) in cycles.iter().enumerate() {
             self.cycles_run.set(self.cycles_run.get() + 1);
-            if !(self.go_on)() {
+            if !(self.should_continue)() {
                 return Err(Unfinished::Stopped);
             }
             for (pin, &value) in cycle[..input_count].iter().enumerate() {
@@ -113,7 +117,7 @@ impl<'a> Pair<'a> {
                     simulator: own,
                 }));
             }
-            // A word that reads back rightly may still be in the wrong place on the screen.
+            // A word that reads back correctly may still be in the wrong place on the screen.
             if let Some((own_screen, screen)) = screens
                 && let Some(address @ SCREEN..KEYBOARD) =
                     cycles[..number].last().map(|last| last[ADDRESS])
@@ -151,13 +155,13 @@ impl<'a> Pair<'a> {
     pub fn shrink(&self, mut cycles: Vec<Cycle>) -> Result<Vec<Cycle>, Unfinished> {
         self.adopt(cycles.clone(), &mut cycles)?;
         self.cycles_run.set(0);
-        let has_time = || self.cycles_run.get() * self.own.size() < MOST_SHRINKING_WORK;
+        let has_budget = || self.cycles_run.get() * self.own.size() < MOST_SHRINKING_WORK;
         loop {
             let before = cycles.clone();
             let mut length = cycles.len() / 2;
-            while length > 0 && has_time() {
+            while length > 0 && has_budget() {
                 let mut start = 0;
-                while start + length < cycles.len() && has_time() {
+                while start + length < cycles.len() && has_budget() {
                     let shorter = [&cycles[..start], &cycles[start + length..]].concat();
                     if !self.adopt(shorter, &mut cycles)? {
                         start += length;
@@ -165,8 +169,8 @@ impl<'a> Pair<'a> {
                 }
                 length /= 2;
             }
-            self.clear_bits(&mut cycles, &has_time)?;
-            if cycles == before || !has_time() {
+            self.clear_bits(&mut cycles, &has_budget)?;
+            if cycles == before || !has_budget() {
                 return Ok(cycles);
             }
         }
@@ -176,7 +180,7 @@ impl<'a> Pair<'a> {
     fn clear_bits(
         &self,
         cycles: &mut Vec<Cycle>,
-        has_time: &dyn Fn() -> bool,
+        has_budget: &dyn Fn() -> bool,
     ) -> Result<(), Unfinished> {
         for only in [None].into_iter().chain((0..cycles.len()).map(Some)) {
             for input in 0..cycles[0].len() {
@@ -184,7 +188,7 @@ impl<'a> Pair<'a> {
                     .into_iter()
                     .chain((0..16).rev().map(|bit| 1 << bit))
                 {
-                    if !has_time() {
+                    if !has_budget() {
                         return Ok(());
                     }
                     let mut simpler = cycles.clone();
@@ -203,7 +207,8 @@ impl<'a> Pair<'a> {
         Ok(())
     }
 
-    /// If the chip fails on `candidate`, makes its cycles up to the failure the `best` so far.
+    /// Returns whether the chip fails on `candidate`. If it does, `best` is replaced by the
+    /// candidate's cycles up to the failure.
     fn adopt(&self, mut candidate: Vec<Cycle>, best: &mut Vec<Cycle>) -> Result<bool, Unfinished> {
         let Some(mismatch) = self.run(&candidate, &mut |_, _| {})? else {
             return Ok(false);

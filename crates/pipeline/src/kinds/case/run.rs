@@ -115,7 +115,11 @@ impl ResolvedCase {
     }
 
     /// Returns the input that makes the runner execute the runs of `part`.
-    pub(crate) fn runner_input(&self, part: Part, look: Option<&Instrumentation>) -> Vec<u8> {
+    pub(crate) fn runner_input(
+        &self,
+        part: Part,
+        instrumentation: Option<&Instrumentation>,
+    ) -> Vec<u8> {
         let runs = &self.runs;
         let numbers = self.run_numbers(part);
         let variables: Vec<_> = runs.cells.iter().map(|cell| cell.variable).collect();
@@ -135,7 +139,7 @@ impl ResolvedCase {
             after: &runs.after,
             patience,
         };
-        many.input(look)
+        many.input(instrumentation)
     }
 
     /// Checks each run in the runner's trace. The trace has one row for each run: the values that

@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::result::Location;
 
-/// The cause of a chip's failure. The computations that are cached know no places in the HDL, so the
-/// places are added afterwards.
+/// The cause of a chip's failure. The cached computations do not see source positions, so the
+/// locations are added afterwards.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChipCause {
     /// The heading of the chip.
     pub heading: Location,
     pub explanation: Option<Explanation>,
-    /// The part of each of the explanation's drivers.
+    /// The location of each part that the explanation lists as a driver.
     pub drivers: Vec<Location>,
     pub faulty_part: Option<FaultyPart>,
 }

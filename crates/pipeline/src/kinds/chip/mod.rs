@@ -1,7 +1,7 @@
 //! The tests of a chip: its course scripts, and the comparison with its specification.
 //!
-//! [`LinkChip`] reads the HDL. The work after it is keyed by the design without any of its places, so
-//! an edit of a comment reruns nothing but the linking.
+//! [`LinkChip`] reads the HDL. The later work is keyed by the design without its source
+//! positions, so an edit of a comment reruns nothing but the linking.
 
 pub mod facts;
 pub mod script;
@@ -10,7 +10,7 @@ mod specification;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hackbuild_chips::{Counterexample, Design, Explanation, GoOn, Roms, Unfinished};
+use hackbuild_chips::{Counterexample, Design, Explanation, Roms, ShouldContinue, Unfinished};
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{CheckProgress, Fault, Outcome, SourceName, Stage};
 use hackbuild_formats::asm;
@@ -103,11 +103,11 @@ fn rom_words(file: &Source) -> Result<Vec<u16>, Stopped> {
     Ok(words.into_iter().map(|word| word as u16).collect())
 }
 
-/// Does `work`, and makes its answer the outcome of a computation. The answer is `Err` with the name of a
-/// chip that is too large.
+/// Does `work`, and encodes its answer as the outcome of a computation. If a chip is too large, the
+/// encoded answer is an `Err` with the name of that chip.
 fn answer<T: Serialize>(
     check_progress: CheckProgress,
-    work: impl FnOnce(GoOn) -> Result<T, Unfinished>,
+    work: impl FnOnce(ShouldContinue) -> Result<T, Unfinished>,
 ) -> Result<Outcome, Fault> {
     let answer = match work(&|| check_progress().is_ok()) {
         Ok(value) => Ok(value),
@@ -169,8 +169,8 @@ impl LinkedChip {
             design: &self.design,
         };
         let outcome = context.compute(&arguments, |about, progress| {
-            answer(progress, |go_on| {
-                hackbuild_chips::faulty_part(about.design, go_on)
+            answer(progress, |should_continue| {
+                hackbuild_chips::faulty_part(about.design, should_continue)
             })
         })?;
         let name = decode::<Result<Option<String>, String>>(outcome.output(ANSWER)?)?;
@@ -216,15 +216,15 @@ enum Stimulus {
 }
 
 impl ChipRun {
-    /// Returns the text of a VCD file, or `None` if `go_on` has returned false.
-    pub fn waveform(&self, go_on: GoOn) -> Option<String> {
+    /// Returns the text of a VCD file, or `None` if `should_continue` has returned false.
+    pub fn waveform(&self, should_continue: ShouldContinue) -> Option<String> {
         let LinkedChip { design, roms, .. } = &*self.chip;
         let waveform = match &self.stimulus {
             Stimulus::Script(script) => {
-                hackbuild_chips::waveform_of_script(script, design, roms, go_on)
+                hackbuild_chips::waveform_of_script(script, design, roms, should_continue)
             }
             Stimulus::Counterexample(inputs) => {
-                hackbuild_chips::waveform_of_counterexample(design, inputs, go_on)
+                hackbuild_chips::waveform_of_counterexample(design, inputs, should_continue)
             }
         };
         waveform.ok()

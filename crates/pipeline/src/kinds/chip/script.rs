@@ -1,10 +1,10 @@
-//! A script for the hardware simulator. The `chips` crate runs the script, and its output is compared
-//! as that of any other script.
+//! A script for the hardware simulator. The `chips` crate runs the script, and its output is
+//! compared in the same way as the output of any other script.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hackbuild_chips::{Design, Ending, Explanation, GoOn, Roms, Unfinished};
+use hackbuild_chips::{Design, Ending, Explanation, Roms, ShouldContinue, Unfinished};
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::script::{
@@ -98,7 +98,7 @@ impl Stage<Environment> for SimulateScript {
             script,
         };
         let outcome = context.compute(&simulation, |simulation, progress| {
-            answer(progress, |go_on| simulation.run(go_on))
+            answer(progress, |should_continue| simulation.run(should_continue))
         })?;
         let Simulated {
             mut result,
@@ -139,9 +139,9 @@ fn text_of(_: Option<&str>, variable: Variable, half_cycles: i64) -> Option<Stri
 }
 
 impl Simulation<'_> {
-    fn run(&self, go_on: GoOn) -> Result<Simulated, Unfinished> {
+    fn run(&self, should_continue: ShouldContinue) -> Result<Simulated, Unfinished> {
         let parsed = &self.script.runnable.script;
-        let run = hackbuild_chips::run_script(parsed, self.design, self.roms, go_on)?;
+        let run = hackbuild_chips::run_script(parsed, self.design, self.roms, should_continue)?;
         let texts: Vec<_> = self
             .comparisons
             .iter()
@@ -155,7 +155,7 @@ impl Simulation<'_> {
         let mut replay = replay.with_texts(&text_of);
         let replay_error = loop {
             match replay.step() {
-                Ok(true) if !go_on() => return Err(Unfinished::Stopped),
+                Ok(true) if !should_continue() => return Err(Unfinished::Stopped),
                 Ok(true) => {}
                 ended => break ended.err(),
             }
@@ -185,7 +185,7 @@ impl Simulation<'_> {
                 self.design,
                 self.roms,
                 row,
-                go_on,
+                should_continue,
             )?);
         }
         Ok(Simulated {

@@ -42,8 +42,8 @@ impl Stage<Environment> for ProveChip {
             design: &chip.design,
         };
         let outcome = context.compute(&arguments, |about, progress| {
-            answer(progress, |go_on| {
-                hackbuild_chips::check(about.design, go_on)
+            answer(progress, |should_continue| {
+                hackbuild_chips::check(about.design, should_continue)
             })
         })?;
         let passed = |evidence| {

@@ -13,7 +13,7 @@ use super::facts::{Unconfirmed, UndecidedReason};
 use super::machine::{self, Program, Translation};
 use super::property::Property;
 use super::replay::Replay;
-use super::solver::{self, Answer, Question};
+use super::solver::{self, Answer, Query};
 use super::terms::FALSE;
 use super::types::Declarations;
 use super::undecided::{Construct, InputName};
@@ -71,19 +71,19 @@ impl Stage<Environment> for Solve {
             .iter()
             .fold(FALSE, |any, doubt| terms.or(any, doubt.condition));
         let relevant = RelevantInputs::new(&terms, &inputs, failure);
-        let questions = [
-            Question {
+        let queries = [
+            Query {
                 goal: failure,
                 probes: relevant.probes(),
             },
-            Question {
+            Query {
                 goal: any_doubt,
                 probes: doubts.iter().map(|doubt| doubt.condition).collect(),
             },
         ];
 
-        let outcome = solver::ask(name, &terms, &questions, context)?;
-        let answers = solver::answers(&outcome, &questions);
+        let outcome = solver::ask(name, &terms, &queries, context)?;
+        let answers = solver::answers(&outcome, &queries);
         let Some([can_fail, can_be_inexact]) = answers.as_deref() else {
             let printed = ToolOutput::tail_of(&outcome.output(STDOUT)?.text());
             return Err(property

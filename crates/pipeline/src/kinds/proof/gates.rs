@@ -63,8 +63,8 @@ pub(crate) fn circuit_of(
     Ok((circuit, outputs))
 }
 
-/// A Boolean is a bus of one bit. A variable that is no argument is state that the function overwrites
-/// or never reads, and so is taken as zero.
+/// A Boolean is a bus of one bit. A variable that is not an argument is state that the function
+/// overwrites or never reads, and so is taken as zero.
 fn gates_of(
     term: Term,
     terms: &Terms,

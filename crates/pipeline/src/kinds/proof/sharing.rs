@@ -11,8 +11,7 @@ use super::terms::TRUE;
 use super::undecided::Construct;
 use super::value::{Place, Value};
 
-/// These functions of Sail's runtime are right even if their result goes where any of their
-/// operands is.
+/// These functions of Sail's runtime are correct even if their destination is one of their operands.
 const SAFE_IN_PLACE: [&str; 25] = [
     "COPY(sail_int)",
     "COPY(lbits)",
@@ -41,7 +40,7 @@ const SAFE_IN_PLACE: [&str; 25] = [
     "sail_truncate",
 ];
 
-/// These functions are right if their result goes where their first operand is.
+/// These functions are correct even if their destination is their first operand.
 const SAFE_IN_PLACE_OF_FIRST: [&str; 11] = [
     "add_bits_int",
     "sub_bits_int",
@@ -56,7 +55,8 @@ const SAFE_IN_PLACE_OF_FIRST: [&str; 11] = [
     "vector_update_subrange_lbits",
 ];
 
-/// The same holds for the helpers that update one element of a vector. Their names start like this.
+/// The prefixes of the helpers that update one element of a vector. Their destination may also be
+/// their first operand.
 const VECTOR_UPDATES: [&str; 2] = ["vector_update_zz5vec", "internal_vector_update_zz5vec"];
 
 /// A parameter of a running function that shares its contents with a variable of one of the
@@ -138,7 +138,7 @@ impl Machine<'_> {
             {
                 return Err(Construct::Aliasing);
             }
-            // This function takes the length from its destination, so it is right only in place.
+            // This function takes the length from its destination, so it is correct only in place.
             if function == "append_64" && position == 0 && !is_in_place {
                 return Err(Construct::CFunction(function.into()));
             }

@@ -1,4 +1,4 @@
-//! Writes questions for z3, and reads its answers. Only the exact words that z3 is known to print
+//! Writes queries for z3, and reads its answers. Only the exact words that z3 is known to print
 //! count as an answer.
 
 use std::collections::HashMap;
@@ -14,7 +14,7 @@ use crate::purity;
 const SCRIPT: &str = "proof_query.smt2";
 
 /// Asks whether `goal` can be true, and if so, for the values of `probes` that make it true.
-pub struct Question {
+pub struct Query {
     pub goal: Term,
     pub probes: Vec<Term>,
 }
@@ -36,15 +36,15 @@ impl Model {
     }
 }
 
-/// Runs z3 once for all the questions.
+/// Runs z3 once for all the queries.
 pub fn ask(
     property: &str,
     terms: &Terms,
-    questions: &[Question],
+    queries: &[Query],
     context: &Context,
 ) -> Result<Outcome, Fault> {
     let mut script = format!("; {property}\n");
-    for Question { goal, probes } in questions {
+    for Query { goal, probes } in queries {
         let assertion = terms
             .assertion(*goal, probes)
             .expect("writing to a string cannot fail");
@@ -60,14 +60,14 @@ pub fn ask(
     context.perform(action)
 }
 
-/// Returns the answer to each question, or `None` if z3 printed anything else, such as an error
+/// Returns the answer to each query, or `None` if z3 printed anything else, such as an error
 /// about a formula.
-pub fn answers(outcome: &Outcome, questions: &[Question]) -> Option<Vec<Answer>> {
+pub fn answers(outcome: &Outcome, queries: &[Query]) -> Option<Vec<Answer>> {
     let printed = outcome.outputs.get(STDOUT)?.text().replace(['(', ')'], " ");
     let words: Vec<_> = printed.split_whitespace().collect();
     let mut rest = &words[..];
     let mut answers = Vec::new();
-    for question in questions {
+    for query in queries {
         let (verdict, after) = rest.split_first()?;
         rest = after.strip_prefix(&["model"]).unwrap_or(after);
         let mut model = Model::default();
@@ -76,7 +76,7 @@ pub fn answers(outcome: &Outcome, questions: &[Question]) -> Option<Vec<Answer>>
         {
             if let Some(number) = name.strip_prefix('p') {
                 model.0.insert(
-                    *question.probes.get(number.parse::<usize>().ok()?)?,
+                    *query.probes.get(number.parse::<usize>().ok()?)?,
                     binary(value)?,
                 );
             }
@@ -115,24 +115,24 @@ mod tests {
     use super::*;
 
     fn read(status: i32, printed: &str) -> Option<Vec<Answer>> {
-        let questions = [
-            Question {
+        let queries = [
+            Query {
                 goal: TRUE,
                 probes: vec![FALSE],
             },
-            Question {
+            Query {
                 goal: TRUE,
                 probes: Vec::new(),
             },
         ];
         answers(
             &Outcome::new(status, [(STDOUT, Blob::new(printed))]),
-            &questions,
+            &queries,
         )
     }
 
     #[test]
-    fn each_question_gets_its_own_answer() {
+    fn each_query_gets_its_own_answer() {
         let model = Model([(FALSE, "00011010".into())].into());
         let printed = "sat\n(\n  (define-fun p0 () (_ BitVec 8)\n    #x1a)\n)\nunsat\n";
         assert_eq!(
@@ -142,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn a_complaint_or_a_missing_answer_is_no_answer() {
+    fn an_error_message_or_a_missing_answer_is_no_answer() {
         assert_eq!(
             read(
                 1,

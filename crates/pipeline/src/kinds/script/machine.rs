@@ -96,8 +96,8 @@ impl ScriptProgram for Assembled {
         self.ignores_directives
     }
 
-    /// Two such jumps are proper ways to end: a jump to a label just after the last instruction,
-    /// and a jump to a return address that the script has made up.
+    /// Two kinds of jump past the end are proper ways to finish, and are not returned: a jump to a
+    /// label just after the last instruction, and a jump to a return address that the script set.
     fn jump_past_end(
         &self,
         script: &Script,

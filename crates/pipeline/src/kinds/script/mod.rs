@@ -296,7 +296,7 @@ impl<L> Script<L> {
     pub(crate) fn runner_input<P: ScriptProgram>(
         &self,
         programs: &[Arc<P>],
-        look: Option<&Instrumentation>,
+        instrumentation: Option<&Instrumentation>,
     ) -> Vec<u8> {
         let images: Vec<_> = programs.iter().map(|program| program.image()).collect();
         runner_input::script(
@@ -304,7 +304,7 @@ impl<L> Script<L> {
             &images.iter().map(Vec::as_slice).collect::<Vec<_>>(),
             &|name| self.position(name),
             self.while_steps,
-            look,
+            instrumentation,
         )
     }
 }

@@ -1,4 +1,4 @@
-//! A script for the VM emulator. It is run and compared as a script for the CPU is.
+//! A script for the VM emulator. It is run and compared in the same way as a script for the CPU.
 
 use std::sync::Arc;
 

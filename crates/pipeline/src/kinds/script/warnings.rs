@@ -37,14 +37,14 @@ pub(super) fn about_run<L>(
 }
 
 pub fn about_layout<L>(script: &Script<L>, findings: &Findings) -> Option<Problem> {
-    let (name, misfit) = findings.first_desktop_mismatch.as_ref()?;
-    layout_warning(&script.runnable.comparisons[*name], misfit)
+    let (name, mismatch) = findings.first_desktop_mismatch.as_ref()?;
+    layout_warning(&script.runnable.comparisons[*name], mismatch)
 }
 
 /// Warns about a row of a comparison file that hackbuild accepts and the desktop emulator does not,
 /// because the emulator compares character by character.
-fn layout_warning(file: &Source, misfit: &DesktopMismatch) -> Option<Problem> {
-    let (line, reason, hint, fix) = match *misfit {
+fn layout_warning(file: &Source, mismatch: &DesktopMismatch) -> Option<Problem> {
+    let (line, reason, hint, fix) = match *mismatch {
         DesktopMismatch::Padding(line, ref row) => {
             let text = file.blob.text();
             let length = lines(&text).nth(line as usize - 1)?.chars().count() as u32;

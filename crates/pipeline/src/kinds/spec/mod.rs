@@ -78,9 +78,9 @@ struct Subject {
     line_ending: &'static str,
 }
 
-/// One run of the tool, and what came of it.
+/// The result of one run of the tool.
 struct Attempt {
-    /// This is `None` if the tool kept the rule.
+    /// This is `None` if the tool followed the rule.
     result: Option<TestResult>,
     /// The program, and whatever the tool made of it.
     files: Vec<File>,
@@ -94,7 +94,8 @@ impl Subject {
         }
     }
 
-    /// Runs the tool on `files`, each of which is a stem and a text. `judge` looks at what the tool made.
+    /// Runs the tool on `files`, each of which is a stem and a text. `judge` checks the
+    /// tool's output.
     fn attempt(
         &self,
         files: Vec<(&str, String)>,
@@ -220,8 +221,9 @@ impl CheckRule {
     }
 }
 
-/// Removes ever smaller runs of parts from a program, as long as the program still gets the verdict
-/// of the attempt `failed`. Returns the last attempt that got that verdict.
+/// Shrinks a program by removing consecutive parts, first many at a time and then fewer. A removal
+/// is kept if the program still gets the verdict of the attempt `failed`. Returns the last attempt
+/// that got that verdict.
 fn shrink(
     mut program: Program,
     mut failed: Attempt,

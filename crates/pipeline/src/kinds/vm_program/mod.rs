@@ -69,12 +69,17 @@ impl Stage<Environment> for RunVmProgram {
         let mut tested = Tested::from(TestResult::passed(Vec::new()));
         let mut steps = 0;
         if let Some(max_steps) = self.max_steps {
-            let look = Instrumentation {
+            let instrumentation = Instrumentation {
                 ram_words: HEAP,
                 ..Instrumentation::default()
             };
-            let input = program.runner_input(&sets, Command::ticks(max_steps), true, Some(&look));
-            let observation = Observation::of(&inputs.runner, input, look, 0, context)?;
+            let input = program.runner_input(
+                &sets,
+                Command::ticks(max_steps),
+                true,
+                Some(&instrumentation),
+            );
+            let observation = Observation::of(&inputs.runner, input, instrumentation, 0, context)?;
             steps = observation.record.state.steps;
             match bad_ending(&program, &observation)? {
                 Some(reason) => {
