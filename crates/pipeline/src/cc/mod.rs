@@ -287,7 +287,17 @@ pub(crate) fn compile(
     let text = c.source()?.text();
     let generated = GeneratedC::read(&text);
     let runtime_header = action.inputs[&format!("{RUNTIME}sail.h")].clone();
-    let own_c = OwnC::find(&generated, &user_headers, &runtime_header.text(), bundled);
+    let sail_sources: Vec<_> = units
+        .iter()
+        .flat_map(|unit| unit.sources.values())
+        .collect();
+    let own_c = OwnC::find(
+        &generated,
+        &sail_sources,
+        &user_headers,
+        &runtime_header.text(),
+        bundled,
+    );
     let mut source = format!("#include \"{PRELUDE}\"\n");
     if matches!(purpose, Purpose::Conformance) {
         source += &text;

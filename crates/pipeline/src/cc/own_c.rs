@@ -6,12 +6,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use hackbuild_engine::digest::Blob;
 use hackbuild_formats::bundled::BundledSail;
 
 use super::generated::{GeneratedC, identifiers, without_comments_and_strings};
 
 const BUNDLED_HEADER: &str = "hack_memory.h";
 const BUNDLED_BINDINGS: [&str; 2] = ["hack_index", "hack_write_ram"];
+
+/// This directive, and `$c_in_main_post`, make Sail copy a line of C into the `main` function.
+const INLINE_C_DIRECTIVE: &str = "$c_in_main";
 
 /// The functions of `sail.h` whose results do not follow from their arguments.
 const UNPREDICTABLE: [&str; 2] = ["get_time_ns", "random_real"];
@@ -34,14 +38,21 @@ const HARMLESS_PREFIXES: [&str; 3] = ["mpz_", "sail_branch_", "runner_"];
 pub struct OwnC {
     /// The offset in the generated C of each statement that calls the model's own C.
     pub calls: BTreeSet<usize>,
-    /// Whether a header has code that the bundled header lacks. Such code can run without being
-    /// called.
-    has_own_header: bool,
+    /// Whether a header has code that the bundled header lacks, or a Sail source has inline C. Such
+    /// code can run without being called from Sail.
+    has_other_code: bool,
 }
 
 impl OwnC {
-    /// `headers` are those of the model, and `runtime` is the text of Sail's `sail.h`.
-    pub fn find(c: &GeneratedC, headers: &[String], runtime: &str, sail: BundledSail) -> Self {
+    /// `c` was generated from the Sail files `sources`, which include the C `headers`. `runtime` is
+    /// the text of Sail's `sail.h`.
+    pub fn find(
+        c: &GeneratedC,
+        sources: &[&Blob],
+        headers: &[String],
+        runtime: &str,
+        sail: BundledSail,
+    ) -> Self {
         let headers: Vec<_> = headers
             .iter()
             .map(|header| without_comments_and_strings(header))
@@ -81,14 +92,17 @@ impl OwnC {
         let has_own_header = headers
             .iter()
             .any(|header| !header.split_whitespace().eq(bundled.split_whitespace()));
+        let has_inline_c = sources
+            .iter()
+            .any(|source| source.text().contains(INLINE_C_DIRECTIVE));
         Self {
             calls,
-            has_own_header,
+            has_other_code: has_own_header || has_inline_c,
         }
     }
 
     pub fn is_present(&self) -> bool {
-        self.has_own_header || !self.calls.is_empty()
+        self.has_other_code || !self.calls.is_empty()
     }
 }
 
@@ -107,6 +121,7 @@ mod tests {
         let text = format!("unit zhack_step(unit z1)\n{{\n  {statement};\n}}\n");
         let own = OwnC::find(
             &GeneratedC::read(&text),
+            &[],
             &[header.into()],
             "void add_bits(); void get_time_ns();",
             crate::TEST_SAIL,
@@ -135,5 +150,16 @@ mod tests {
         );
         assert_eq!(find("z2 = getchar(UNIT)", bundled), (1, true));
         assert_eq!(find("get_time_ns(&z2, UNIT)", bundled), (1, true));
+    }
+
+    #[test]
+    fn inline_c_in_a_sail_source_is_own_c() {
+        let is_present = |source: &str| {
+            let c = GeneratedC::read("");
+            OwnC::find(&c, &[&Blob::new(source)], &[], "", crate::TEST_SAIL).is_present()
+        };
+        assert!(!is_present("register A : word\n"));
+        assert!(is_present("$c_in_main srand(time(0));\n"));
+        assert!(is_present("$c_in_main_post retcode = getchar();\n"));
     }
 }
