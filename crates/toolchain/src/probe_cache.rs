@@ -39,6 +39,16 @@ pub fn get_or_probe<T: Serialize + DeserializeOwned>(
     inputs: &impl Serialize,
     probe: impl FnOnce() -> Result<(T, Stamps)>,
 ) -> Result<(T, Stamps)> {
+    get_or_probe_saving_if(home, inputs, probe, |_| true)
+}
+
+/// Like [`get_or_probe`], but saves the result only if `may_be_saved` accepts it.
+pub fn get_or_probe_saving_if<T: Serialize + DeserializeOwned>(
+    home: &ToolchainFolder,
+    inputs: &impl Serialize,
+    probe: impl FnOnce() -> Result<(T, Stamps)>,
+    may_be_saved: impl FnOnce(&T) -> bool,
+) -> Result<(T, Stamps)> {
     let inputs = postcard::to_stdvec(inputs)?;
     let key = blake3::Hasher::new()
         .update(CODE.as_bytes())
@@ -53,6 +63,9 @@ pub fn get_or_probe<T: Serialize + DeserializeOwned>(
         return Ok(known);
     }
     let result = probe()?;
+    if !may_be_saved(&result.0) {
+        return Ok(result);
+    }
     // If the result cannot be saved anywhere, later runs are slower, but that is no reason to fail.
     for folder in home.probes() {
         match save(&folder, &folder.join(&name), &result) {

@@ -93,17 +93,23 @@ impl Programs {
             .collect();
         let mut found = BTreeMap::new();
         let mut all_stamps = Vec::new();
+        let chooses_version = |name: &OsString| {
+            name.to_string_lossy().ends_with("_VERSION") || name == "RUSTUP_TOOLCHAIN"
+        };
+        let variables: BTreeMap<_, _> = std::env::vars_os()
+            .filter(|(name, _)| chooses_version(name))
+            .collect();
         for (name, path) in &searches {
             let Some(path) = path else { continue };
-            let is_choice = |name: &OsString| {
-                name.to_string_lossy().ends_with("_VERSION") || name == "RUSTUP_TOOLCHAIN"
-            };
-            let variables: BTreeMap<_, _> = std::env::vars_os()
-                .filter(|(name, _)| is_choice(name))
-                .collect();
             let probe = || probe(path, root, &environment.path, progress);
-            let (program, stamps) =
-                probe_cache::get_or_probe(&environment.home, &(path, root, variables), probe)?;
+            // A version manager that names no program may have been interrupted, or may get the
+            // version later without a change to any stamped file. So that answer is not saved.
+            let (program, stamps) = probe_cache::get_or_probe_saving_if(
+                &environment.home,
+                &(path, root, &variables),
+                probe,
+                Option::is_some,
+            )?;
             found.extend(program.map(|program| (name.clone(), program)));
             all_stamps.push(stamps);
         }
@@ -232,7 +238,7 @@ fn installed(environment: &Environment, root: &Path, name: &str) -> Option<PathB
 }
 
 /// Identifies the program at `found`. The program is `None` if a version manager provides the name
-/// but has no version of the program.
+/// but does not name a real program for it.
 fn probe(
     found: &Path,
     root: &Path,
@@ -438,4 +444,43 @@ fn resolve_version_manager(
     );
     Some(PathBuf::from(printed.ok()?.first_line()))
         .filter(|real| real.is_absolute() && real.is_file())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use hackbuild_engine::sys;
+
+    use super::*;
+    use crate::progress::Silent;
+
+    #[test]
+    fn a_version_manager_that_failed_is_asked_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = dunce::canonicalize(folder.path()).unwrap();
+        let script = |name: &str, body: &str| {
+            let path = top.join(name);
+            files::write_new(&path, format!("#!/bin/sh\n{body}\n").as_bytes()).unwrap();
+            sys::make_executable(&path).unwrap();
+            path
+        };
+        let real = script("toolenv/versions/1/bin/tool", "exit 0");
+        let works = top.join("works");
+        let answer = format!("[ -e '{}' ] && echo '{}'", works.display(), real.display());
+        script("toolenv/bin/toolenv", &answer);
+        script("toolenv/shims/tool", "exit 9");
+        let root = top.join("project");
+        fs_err::create_dir(&root).unwrap();
+        let environment = Environment::from_variables(|name| match name {
+            "PATH" => Some(top.join("toolenv/shims").into()),
+            "HACKBUILD_TOOLCHAIN_DIR" => Some(top.join("toolchain").into()),
+            _ => None,
+        })
+        .unwrap();
+        let names = BTreeSet::from(["tool".to_owned()]);
+        let find = || Programs::find(&environment, &root, &names, Digest::of(b""), &Silent);
+
+        assert_eq!(find().unwrap().path_of("tool"), None);
+        fs_err::write(&works, "").unwrap();
+        assert_eq!(find().unwrap().path_of("tool"), Some(real.as_path()));
+    }
 }
