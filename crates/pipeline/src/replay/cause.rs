@@ -9,13 +9,15 @@ use hackbuild_formats::runner_input::{Instrumentation, MemoryWrite, Observations
 use hackbuild_formats::script::{Command, Script, Variable};
 use serde::Serialize;
 
+use super::rom_writes::RomWrites;
 use super::wrong_row::RowContext;
 use super::{CauseRequest, Finished, Rerun, RunKind};
 use crate::assemble::Assembled;
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
 use crate::result::{
-    Cause, CellHistory, CellValue, Location, Memory, StackTop, Stopped, StrayJump, Tested, Write,
+    Cause, CellHistory, CellValue, Location, Memory, Site, StackTop, Stopped, StrayJump, Tested,
+    Write,
 };
 use crate::runner::judge;
 use crate::vm::wrong_command::{self, FailedRun};
@@ -60,8 +62,11 @@ impl Stage<Environment> for FindCause {
         let rerun = &*self.0.rerun;
         let request = rerun.cause_request.as_ref();
         let request = request.expect("this stage is planned only for a run that asks for it");
-        let mut cause = Investigation::new(rerun, request).run(&runners.cpu, context)?;
-        if let Some(sets) = first_sets(rerun).filter(|_| !rerun.program.vm_sources.is_empty()) {
+        let investigation = Investigation::new(rerun, request);
+        let mut cause = investigation.run(&runners.cpu, context)?;
+        if !rerun.program.vm_sources.is_empty()
+            && let Some(sets) = first_sets(rerun)
+        {
             let run = FailedRun {
                 program: &rerun.program,
                 sets: &sets,
@@ -71,6 +76,9 @@ impl Stage<Environment> for FindCause {
         }
         let mut tested = (*self.0.tested).clone();
         tested.result.set_cause(cause);
+        tested
+            .result
+            .add_warnings(investigation.rom_writes.warning());
         Ok(tested)
     }
 }
@@ -114,6 +122,7 @@ struct Investigation<'a> {
     program: &'a Assembled,
     script: Option<&'a Script>,
     row: Option<RowContext<'a>>,
+    rom_writes: RomWrites,
     /// The wrong cells whose writes the runner is to record.
     watches: Vec<Watchpoint>,
     /// Whether the script put a key in the keyboard's cell. If so, the runner also records the
@@ -149,6 +158,7 @@ impl<'a> Investigation<'a> {
             request,
             program: &rerun.program,
             script,
+            rom_writes: RomWrites::of(rerun),
             watches,
             watches_keyboard: row.as_ref().is_some_and(RowContext::sets_keyboard),
             row,
@@ -181,7 +191,7 @@ impl<'a> Investigation<'a> {
             cause.histories.push(self.history(&seen, index));
         }
         if explains_first_cell && self.request.wants_culprit {
-            cause.culprit = Some(self.culprit(&cause.histories[0], seen.pc));
+            cause.culprit = self.culprit(&cause.histories[0], &seen);
         }
         if let RunKind::Case {
             case, has_ended, ..
@@ -228,12 +238,25 @@ impl<'a> Investigation<'a> {
         look
     }
 
+    fn site(&self, address: u16) -> Site {
+        let site = self.program.site(address);
+        match self.rom_writes.replacement_text(address) {
+            Some(source) => Site {
+                source,
+                comment: None,
+                vm_command: None,
+                ..site
+            },
+            None => site,
+        }
+    }
+
     fn write(&self, store: MemoryWrite) -> Write {
         Write {
             step: store.step,
             cell: self.program.cell(store.address),
             value: store.value,
-            site: self.program.site(store.pc),
+            site: self.site(store.pc),
         }
     }
 
@@ -277,12 +300,19 @@ impl<'a> Investigation<'a> {
             && wrong_cells.iter().all(|wrong| wrong.address != address)
     }
 
-    fn culprit(&self, history: &CellHistory, final_pc: u16) -> Location {
-        let line = match history.writes.last().or(history.misplaced.as_ref()) {
-            Some(write) => write.site.line,
-            None => self.program.site(final_pc).line,
-        };
-        Location::of_line(&self.program.source, line)
+    /// Returns the line to blame for the first watched cell, whose history is `history`. No line is
+    /// blamed for an instruction that the script replaces.
+    fn culprit(&self, history: &CellHistory, seen: &Observations) -> Option<Location> {
+        let mut write = seen.writes(0).pop();
+        if write.is_none() && history.misplaced.is_some() {
+            write = seen.writes_elsewhere(0).pop();
+        }
+        let address = write.map_or(seen.pc, |write| write.pc);
+        if self.rom_writes.contains(address) {
+            return None;
+        }
+        let line = self.program.site(address).line;
+        Some(Location::of_line(&self.program.source, line))
     }
 
     fn stray_jump(&self, seen: &Observations) -> Option<StrayJump> {
@@ -297,7 +327,7 @@ impl<'a> Investigation<'a> {
         }
         Some(StrayJump {
             step,
-            site: self.program.site(from),
+            site: self.site(from),
             target,
         })
     }

@@ -7,6 +7,7 @@ use hackbuild_formats::profile;
 use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
+use super::rom_writes::RomWrites;
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle, RUNNER_STAGE, StageInfo};
 use crate::replay::{Finished, Rerun};
@@ -82,17 +83,22 @@ impl Stage<Environment> for Inspect {
 
         // The steps before a script's last `load` belong to another program.
         let loaded_at = rerun.steps.saturating_sub(observation.record.state.steps);
+        let rom_writes = RomWrites::of(rerun);
         let mut steps = Vec::new();
         for &[step, pc, a, d, m] in seen.steps {
             if step as u64 <= loaded_at {
                 continue;
             }
             let line = program.map.line_of(pc as u16).unwrap_or(1);
+            let source = match rom_writes.replacement_text(pc as u16) {
+                Some(text) => text,
+                None => program.source_line(line).into(),
+            };
             steps.push(Step {
                 step: step as u64,
                 pc: pc as u16,
                 line,
-                source: program.source_line(line).into(),
+                source,
                 state: StepState::Cpu { a, d, m },
             });
         }

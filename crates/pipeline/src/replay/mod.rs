@@ -8,6 +8,7 @@ mod cause;
 pub mod cover;
 pub mod inspect;
 pub mod live;
+mod rom_writes;
 pub mod vm;
 mod wrong_row;
 

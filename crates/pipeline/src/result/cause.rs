@@ -18,6 +18,7 @@ pub struct Cause {
     pub explains_first_cell: bool,
     /// The line of the program to blame, if the failed check is in another file. It is the last
     /// write to the first wrong cell, or else the misplaced write, or else where the program was.
+    /// This is `None` if a script's `set ROM[n]` replaces that instruction.
     pub culprit: Option<Location>,
     pub memory: Memory,
     /// For a case, the registers at the end of its failing run.
