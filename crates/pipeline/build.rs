@@ -23,10 +23,8 @@ fn main() -> Result<()> {
         else {
             continue;
         };
-        let (executable, sources) = (
-            compile_runner(profile)?,
-            fs::read_to_string(entry.path().with_extension("digest"))?,
-        );
+        let executable = compile_runner(profile)?;
+        let sources = fs::read_to_string(entry.path().with_extension("digest"))?;
         executables.update(blake3::hash(&fs::read(&executable)?).as_bytes());
         let sources = sources.trim();
         executables.update(sources.as_bytes());
@@ -71,7 +69,7 @@ fn compiler() -> Result<(Command, bool)> {
 /// Returns the path of the executable, which is for the system that hackbuild is being built for.
 fn compile_runner(profile: &str) -> Result<PathBuf> {
     let source = format!("runner/{profile}.c");
-    // The extension keeps MinGW from adding one.
+    // MinGW would append `.exe` to a name that has no extension.
     let executable = Path::new(&env::var("OUT_DIR")?).join(format!("{profile}.runner"));
     let (mut command, is_gcc) = compiler()?;
     command
@@ -99,6 +97,8 @@ fn compile_runner(profile: &str) -> Result<PathBuf> {
     if fs::read_to_string(&last_recipe).is_ok_and(|last| last == recipe) {
         return Ok(executable);
     }
+    // If the compiler fails or is interrupted, the old recipe must not vouch for what it leaves.
+    fs::write(&last_recipe, "")?;
     if !command.status()?.success() {
         return Err(format!("{command:?} failed").into());
     }

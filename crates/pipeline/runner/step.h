@@ -1,12 +1,12 @@
-/* The fast path of the CPU's runners. No meaning is given here: each step is the model's own `decode_hack` and
-   `execute`.
+/* The fast path of the CPU's runners. This file does not define what any instruction does: each step is the model's
+   own `decode_hack` and `execute`.
 
    The first time that a ROM address is reached, a handler is chosen for its word. A handler exists for each of
    COMMON_WORDS, and in it the C compiler has worked out ahead what the model's decoder and ALU do with that word. An
    A-instruction shares a handler with the word after it, which halves the number of indirect jumps.
 
-   A burst runs such handlers for as long as nothing unusual is in sight. Every other step is left to the loops of the
-   Sail harness, which also decide when a run ends. */
+   A burst runs such handlers until it meets a step that has no handler or needs a check. Every such step is left to the
+   loops of the Sail harness, which also decide when a run ends. */
 
 enum { NOT_CHOSEN, LEFT_TO_HARNESS, A_ALONE, FIRST_COMMON };
 
@@ -82,6 +82,8 @@ static inline void step_with(uint64_t word) {
 static handler not_chosen, left_to_harness, a_alone;
 COMMON_WORDS(DECLARATIONS)
 static handler *const code[] = {not_chosen, left_to_harness, a_alone, COMMON_WORDS(NAMES)};
+_Static_assert(sizeof code / sizeof *code <= 256,
+               "a handler's number must fit in a byte, so COMMON_WORDS can have at most 126 words");
 
 HANDLER(not_chosen) { handlers[pc] = choose_handler(pc); CONTINUE; }
 HANDLER(left_to_harness) { return left; }
