@@ -48,7 +48,7 @@ __attribute__((noreturn)) static int serve_forks(void) {
       perror("runner");
       _exit(2);
     }
-    /* A copy that gave no answer takes this process with it, so that hackbuild learns how it ended. */
+    /* If the copy gave no answer, this process ends too, and by the same signal, so that hackbuild sees the cause. */
     if (WIFSIGNALED(status)) raise(WTERMSIG(status));
     if (status != 0) _exit(2);
   }

@@ -46,7 +46,7 @@ static inline fbits fast_sign_extend(fbits bits, uint64_t from, uint64_t to) {
   return ((bits ^ sign) - sign) & safe_rshift(UINT64_MAX, 64 - to);
 }
 
-/* ---- Integers. An array, since Sail's C passes one by its name where it means to write to it. ---- */
+/* ---- Integers. The type is an array, because Sail's C passes an integer by name in order to write to it. ---- */
 
 typedef int64_t sail_int[1];
 
@@ -141,5 +141,5 @@ static inline void sail_match_failure(const_sail_string place) {
 
 /* Each step loop becomes one function, with A, D and PC in the processor's registers. */
 __attribute__((flatten, noinline)) unit zdriver_run(unit), zrunner_ticks(uint64_t), zrunner_live_run(uint64_t);
-/* This is rare, and would be another copy of the whole step. */
+/* This function rarely runs, and inlining it would add another copy of the whole step. */
 __attribute__((noinline)) unit zrunner_doubtful_tick(unit);

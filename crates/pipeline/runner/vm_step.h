@@ -1,5 +1,6 @@
 /* Each step is the model's own `vm_step`. Where the code of the command at PC is known, the compiler works out ahead what
-   the model's decoder makes of that command, which triples the speed. No meaning is given here. */
+   the model's decoder makes of that command, which triples the speed. This file does not define what any command
+   does. */
 
 #define STEP_IF(known) \
   case known:          \

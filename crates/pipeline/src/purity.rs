@@ -130,6 +130,7 @@ pub(crate) fn of_solver(outcome: &Outcome) -> bool {
         && printed.lines().any(|line| ["sat", "unsat"].contains(&line))
 }
 
+/// Returns what the process printed on its standard error.
 pub(crate) fn said(outcome: &Outcome) -> std::borrow::Cow<'_, str> {
     outcome
         .outputs

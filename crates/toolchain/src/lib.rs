@@ -24,7 +24,6 @@ mod sail;
 mod search_path;
 mod source;
 mod status;
-
 mod tool;
 
 use anyhow::{Context, Result};

@@ -131,13 +131,7 @@ fn run_into(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    struct Silent;
-
-    impl Progress for Silent {
-        fn note(&self, _: &str) {}
-        fn process_started(&self) {}
-    }
+    use crate::progress::Silent;
 
     #[test]
     fn a_tool_that_hangs_is_ended_by_its_limit_or_by_the_user() {

@@ -81,7 +81,7 @@ pub struct Assembled {
     pub map: SourceMap,
     #[serde(skip)]
     pub warnings: Vec<Problem>,
-    /// A warning that the course's desktop tools would not read the source, if that is so.
+    /// A warning that the course's desktop tools would refuse the source, if they would.
     #[serde(skip)]
     pub refusal: Option<Problem>,
     #[serde(skip)]
@@ -228,7 +228,8 @@ fn run_assembler(arguments: &AssemblerArguments, _: CheckProgress) -> Result<Out
     Ok(Outcome::new(0, [("image", image), ("map", details)]))
 }
 
-/// `generated` is the output of the frontend that made `source`, if a frontend made it.
+/// Assembles `source`, and checks it against `required`. `generated` is the output of the frontend
+/// that made `source`, if a frontend made it.
 pub(crate) fn assemble(
     source: &Source,
     options: AssemblyOptions,

@@ -3,7 +3,7 @@
 use super::generated::{GeneratedC, Register};
 use super::own_c::OwnC;
 
-/// Adds the calls that `sail/harness/model_failure.h` defines.
+/// Returns the C with calls of the hooks that `sail/harness/model_failure.h` defines.
 pub fn with_hooks(c: &GeneratedC, own: &OwnC) -> String {
     let mut hooks: Vec<_> = own
         .calls

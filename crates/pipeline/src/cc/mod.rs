@@ -110,10 +110,10 @@ impl Purpose<'_> {
                 format!("{TUNING}HOT unit zrunner_ticks(uint64_t), zrunner_live_run(uint64_t);\n"),
             ),
             Self::Conformance => {
-                let last_words = format!("(cleanup_rts(), fputs(\"\\n{FINISHED}\\n\", stderr))");
+                let cleanup = format!("(cleanup_rts(), fputs(\"\\n{FINISHED}\\n\", stderr))");
                 (
                     "-O0",
-                    format!("#include \"rts.h\"\n#define cleanup_rts() {last_words}\n"),
+                    format!("#include \"rts.h\"\n#define cleanup_rts() {cleanup}\n"),
                 )
             }
         }
@@ -345,20 +345,22 @@ pub(crate) fn compile(
     if own_c.is_present() {
         outcome.outputs.insert(OWN_C.into(), Blob::new(""));
     }
-    let said = last_lines(&purity::said(&outcome));
+    let stderr = last_lines(&purity::said(&outcome));
     match outcome.status {
         0 => Ok(Executable(outcome)),
-        1 if !KILLED_MESSAGES.iter().any(|words| said.contains(words)) => {
+        1 if !KILLED_MESSAGES.iter().any(|words| stderr.contains(words)) => {
             let output = ToolOutput::tail_of(&purity::said(&outcome));
             Err(CompilerError::InvalidC(output).into())
         }
-        status => {
-            Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into())
-        }
+        status => Err(Fault::Crash(format!(
+            "the C compiler stopped with status {status}{stderr}"
+        ))
+        .into()),
     }
 }
 
-/// Only a conformance test has a `main` that the user wrote.
+/// Fails if the `main` that the C `header` declares returns a value. Only a conformance test needs
+/// this check, because every other `main` is generated.
 fn check_main(header: &Blob) -> Result<(), Stopped> {
     if header
         .text()

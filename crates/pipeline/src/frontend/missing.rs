@@ -46,7 +46,7 @@ pub(super) struct FailedCommand<'a> {
     pub words: &'a [String],
     /// The words that name a file of the project which is not among the inputs.
     pub unlisted_words: &'a [String],
-    /// The names of the frontend's own files and of the sources.
+    /// Returns whether a word names one of the frontend's own files or one of the sources.
     pub is_given: &'a dyn Fn(&str) -> bool,
     /// The word of the command that names the sources.
     pub source_argument: Option<&'a str>,

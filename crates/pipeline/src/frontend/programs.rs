@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 
 use crate::environment::SandboxedPrograms;
 
+/// The programs of one frontend, or the reason why they cannot be used.
 type Found = Result<Arc<Programs>, String>;
 
 #[derive(Default)]
@@ -135,8 +136,8 @@ impl ProgramFinder {
         programs
     }
 
-    /// The caller promises to scan [`Self::folders_in_use`] from now on, and to report their
-    /// changes.
+    /// Makes later rounds reuse the known fingerprints. From now on the caller must scan
+    /// [`Self::folders_in_use`], and report each change with [`Self::replace_fingerprint`].
     pub fn begin_monitoring(&self) {
         self.0.lock().is_monitored = true;
     }
@@ -149,7 +150,7 @@ impl ProgramFinder {
         state.nonce = None;
     }
 
-    /// The install folders whose fingerprints are in some key.
+    /// Returns the install folders whose fingerprints are in some key.
     pub fn folders_in_use(&self) -> Vec<Arc<InstallFolder>> {
         self.0
             .lock()

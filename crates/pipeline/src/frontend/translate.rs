@@ -165,13 +165,14 @@ impl Translate {
         if config.result_path().is_some()
             && let Some(old_result) = files.get_mut(&format!("{workdir}{result_path}"))
         {
-            // This is the result of a run by hand. Some tools insist that the file exists.
+            // The file is left over from a run by hand. It is emptied rather than removed, because
+            // some tools insist that it exists.
             *old_result = Blob::new("");
         } else {
             files.remove(&format!("{workdir}{}", layout.result_name()));
         }
         if frontend.is_analyzer() {
-            // These may be the expected files.
+            // Files of these names may be the expected results, which the tool must not see.
             let name = self.translation.name();
             let expected = [format!("{name}.xml"), format!("{name}T.xml")];
             files.retain(|path, _| {
@@ -362,8 +363,8 @@ impl Translate {
 /// Returns the place at which `assembly` calls `Sys.init`, if the VM program has no such function
 /// and does not call it either.
 fn unwanted_bootstrap(layout: &SourceLayout, assembly: &Source) -> Option<Location> {
-    let calls_it = |source: &Source| source.blob.text().contains("call Sys.init");
-    if !layout.wants_no_bootstrap() || layout.sources.values().any(calls_it) {
+    let calls_sys_init = |source: &Source| source.blob.text().contains("call Sys.init");
+    if !layout.wants_no_bootstrap() || layout.sources.values().any(calls_sys_init) {
         return None;
     }
     let line = bootstrap::call_of_sys_init(&assembly.blob.text())?;

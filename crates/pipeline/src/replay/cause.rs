@@ -166,21 +166,23 @@ impl<'a> Investigation<'a> {
     }
 
     fn run(&self, runner: &Executable, context: &Context) -> Result<Cause, Fault> {
-        let observation = self.rerun.observe(None, self.look(), runner, context)?;
+        let observation = self
+            .rerun
+            .observe(None, self.instrumentation(), runner, context)?;
         let record = &observation.record;
-        let seen = observation.seen()?;
+        let observations = observation.seen()?;
 
         let first_watch = self.watches.first();
         let explains_first_cell =
             first_watch.is_some() && first_watch == self.request.wrong_cells.first();
         let mut cause = Cause {
             program: self.program.source.path.clone(),
-            stray_jump: self.stray_jump(&seen),
-            overwritten_key: self.overwritten_key(&seen),
+            stray_jump: self.stray_jump(&observations),
+            overwritten_key: self.overwritten_key(&observations),
             histories: Vec::new(),
             explains_first_cell,
             culprit: None,
-            memory: self.memory(seen.ram),
+            memory: self.memory(observations.ram),
             registers: None,
             ending: None,
             row_inputs: Vec::new(),
@@ -188,10 +190,10 @@ impl<'a> Investigation<'a> {
             wrong_command: None,
         };
         for index in 0..self.watches.len() {
-            cause.histories.push(self.history(&seen, index));
+            cause.histories.push(self.history(&observations, index));
         }
         if explains_first_cell && self.request.wants_culprit {
-            cause.culprit = self.culprit(&cause.histories[0], &seen);
+            cause.culprit = self.culprit(&cause.histories[0], &observations);
         }
         if let RunKind::Case {
             case, has_ended, ..
@@ -206,36 +208,37 @@ impl<'a> Investigation<'a> {
             cause.row_inputs = row.inputs(self.program);
             // Extra ticks mean nothing if a fault cut them short.
             if matches!(record.state.stop, Stop::Done | Stop::Outside) {
-                cause.missing_ticks = row.missing_ticks(&seen);
+                cause.missing_ticks = row.missing_ticks(&observations);
             }
         }
         Ok(cause)
     }
 
     /// Returns what the runner is to record while it repeats the run.
-    fn look(&self) -> Instrumentation {
-        let mut look = Instrumentation {
+    fn instrumentation(&self) -> Instrumentation {
+        let mut instrumentation = Instrumentation {
             last_step: self.rerun.last_step(),
             ram_words: HEAP,
             watches: self.watches.clone(),
             ..Instrumentation::default()
         };
         if self.watches_keyboard {
-            look.watches.push(Watchpoint {
+            instrumentation.watches.push(Watchpoint {
                 address: KEYBOARD,
                 expected: None,
             });
         }
         for program in self.rerun.programs() {
             let labels = program.names().labels.iter();
-            look.labels
+            instrumentation
+                .labels
                 .push(labels.map(|&(address, _)| address).collect());
         }
         if let Some(row) = &self.row {
-            look.more_ticks = row.extra_ticks();
-            look.row = row.columns().collect();
+            instrumentation.more_ticks = row.extra_ticks();
+            instrumentation.row = row.columns().collect();
         }
-        look
+        instrumentation
     }
 
     fn site(&self, address: u16) -> Site {
@@ -261,9 +264,9 @@ impl<'a> Investigation<'a> {
     }
 
     /// `index` is the position of the cell in `self.watches`.
-    fn history(&self, seen: &Observations, index: usize) -> CellHistory {
+    fn history(&self, observations: &Observations, index: usize) -> CellHistory {
         let address = self.watches[index].address;
-        let stores = seen.writes(index);
+        let stores = observations.writes(index);
         let last_write_step = stores.last().map_or(0, |store| store.step);
         let is_set = |script: &Script| {
             let mut variables = script.set_variables();
@@ -271,7 +274,7 @@ impl<'a> Investigation<'a> {
         };
 
         let mut misplaced = None;
-        if let Some(store) = seen.writes_elsewhere(index).pop()
+        if let Some(store) = observations.writes_elsewhere(index).pop()
             && store.step > last_write_step
             // Every program writes zeros, so a zero in another cell is no evidence.
             && store.value != 0
@@ -302,12 +305,12 @@ impl<'a> Investigation<'a> {
 
     /// Returns the line to blame for the first watched cell, whose history is `history`. No line is
     /// blamed for an instruction that the script replaces.
-    fn culprit(&self, history: &CellHistory, seen: &Observations) -> Option<Location> {
-        let mut write = seen.writes(0).pop();
+    fn culprit(&self, history: &CellHistory, observations: &Observations) -> Option<Location> {
+        let mut write = observations.writes(0).pop();
         if write.is_none() && history.misplaced.is_some() {
-            write = seen.writes_elsewhere(0).pop();
+            write = observations.writes_elsewhere(0).pop();
         }
-        let address = write.map_or(seen.pc, |write| write.pc);
+        let address = write.map_or(observations.pc, |write| write.pc);
         if self.rom_writes.contains(address) {
             return None;
         }
@@ -315,8 +318,8 @@ impl<'a> Investigation<'a> {
         Some(Location::of_line(&self.program.source, line))
     }
 
-    fn stray_jump(&self, seen: &Observations) -> Option<StrayJump> {
-        let (step, (from, target)) = seen.stray_jump()?;
+    fn stray_jump(&self, observations: &Observations) -> Option<StrayJump> {
+        let (step, (from, target)) = observations.stray_jump()?;
         // A script may make up a return address. In a program without labels, such as an image,
         // every jump would look stray.
         let is_made_up = self
@@ -333,11 +336,11 @@ impl<'a> Investigation<'a> {
     }
 
     /// A loop over the screen that goes one word too far overwrites the key.
-    fn overwritten_key(&self, seen: &Observations) -> Option<Write> {
+    fn overwritten_key(&self, observations: &Observations) -> Option<Write> {
         if !self.watches_keyboard {
             return None;
         }
-        let store = seen.writes(self.watches.len()).pop()?;
+        let store = observations.writes(self.watches.len()).pop()?;
         Some(self.write(store))
     }
 

@@ -78,11 +78,11 @@ impl Stage<Environment> for CountWords {
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Coverage, Stopped> {
         let rerun = &self.test.rerun;
-        let look = Instrumentation {
+        let instrumentation = Instrumentation {
             counts: true,
             ..Instrumentation::default()
         };
-        let observation = rerun.observe(self.part, look, &runner, context)?;
+        let observation = rerun.observe(self.part, instrumentation, &runner, context)?;
         let mut counts = observation.seen()?.counts();
         let mut coverage = Coverage::default();
         for program in rerun.programs() {

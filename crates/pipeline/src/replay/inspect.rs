@@ -71,21 +71,21 @@ impl Stage<Environment> for Inspect {
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {
         let rerun = &self.test.rerun;
         let traced_after = Some(rerun.steps.saturating_sub(self.last_steps));
-        let look = Instrumentation {
+        let instrumentation = Instrumentation {
             last_step: rerun.last_step(),
             traced_after,
             ram_words: profile::KEYBOARD + 1,
             ..Instrumentation::default()
         };
-        let observation = rerun.observe(None, look, &runner, context)?;
-        let seen = observation.seen()?;
+        let observation = rerun.observe(None, instrumentation, &runner, context)?;
+        let observations = observation.seen()?;
         let program = &rerun.program;
 
         // The steps before a script's last `load` belong to another program.
         let loaded_at = rerun.steps.saturating_sub(observation.record.state.steps);
         let rom_writes = RomWrites::of(rerun);
         let mut steps = Vec::new();
-        for &[step, pc, a, d, m] in seen.steps {
+        for &[step, pc, a, d, m] in observations.steps {
             if step as u64 <= loaded_at {
                 continue;
             }
@@ -102,7 +102,7 @@ impl Stage<Environment> for Inspect {
                 state: StepState::Cpu { a, d, m },
             });
         }
-        Ok(Inspection::new(steps, seen.ram)?)
+        Ok(Inspection::new(steps, observations.ram)?)
     }
 }
 

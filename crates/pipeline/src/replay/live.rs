@@ -47,14 +47,14 @@ impl Stage<Environment> for PrepareLaunch {
 
     fn run(&self, runner: Arc<Executable>, _: &Context) -> Result<Launch, Stopped> {
         let rerun = &self.0.rerun;
-        let look = Instrumentation {
+        let instrumentation = Instrumentation {
             last_step: rerun.last_step(),
             is_live: true,
             ..Instrumentation::default()
         };
         Ok(Launch {
             runner: runner.file()?.clone(),
-            input: Blob::new(rerun.runner_input(None, &look)),
+            input: Blob::new(rerun.runner_input(None, &instrumentation)),
             program: LiveProgram::Hack(rerun.program.clone()),
             is_last_of_several: rerun.programs().len() > 1,
             steps: rerun.steps,

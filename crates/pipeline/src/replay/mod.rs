@@ -270,7 +270,7 @@ impl Planner {
 
 /// What the runner recorded while it repeated a run.
 pub(crate) struct Observation {
-    look: Instrumentation,
+    instrumentation: Instrumentation,
     trace: Vec<i64>,
     /// The total size of the run's programs.
     words: usize,
@@ -278,18 +278,18 @@ pub(crate) struct Observation {
 }
 
 impl Observation {
-    /// Runs `runner` on `input`, which must have been made with `look`. `words` is the total size of
-    /// the run's programs, and matters only if the look counts their words.
+    /// Runs `runner` on `input`, which must have been made with `instrumentation`. `words` is the
+    /// total size of the run's programs, and matters only if the runner is to count each word.
     pub fn of(
         runner: &Executable,
         input: Vec<u8>,
-        look: Instrumentation,
+        instrumentation: Instrumentation,
         words: usize,
         context: &Context,
     ) -> Result<Self, Fault> {
         let outcome = runner::run(runner, input, context)?;
         Ok(Self {
-            look,
+            instrumentation,
             record: purity::record(&outcome)?,
             trace: runner_input::cells(outcome.output(TRACE)?.bytes()),
             words,
@@ -298,9 +298,9 @@ impl Observation {
 
     /// Decodes the recording.
     pub fn seen(&self) -> Result<Observations<'_>, Fault> {
-        self.look
+        self.instrumentation
             .read(&self.trace, self.words)
-            .ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
+            .ok_or_else(|| Fault::Crash("the runner's trace is incomplete".into()))
     }
 }
 
@@ -323,14 +323,20 @@ impl Rerun {
 
     /// Returns the runner's input for all the runs in one `part` of a case. Without a part, the
     /// input is for the single run that `self` stands for.
-    pub(crate) fn runner_input(&self, part: Option<Part>, look: &Instrumentation) -> Vec<u8> {
+    pub(crate) fn runner_input(
+        &self,
+        part: Option<Part>,
+        instrumentation: &Instrumentation,
+    ) -> Vec<u8> {
         let image = &self.program.loaded;
         let step_limit = image.manifest.max_steps;
         match (&self.kind, part) {
             (RunKind::Program(inputs), _) => {
-                runner_input::program(image, inputs, step_limit, Some(look))
+                runner_input::program(image, inputs, step_limit, Some(instrumentation))
             }
-            (RunKind::Case { case, .. }, Some(part)) => case.runner_input(part, Some(look)),
+            (RunKind::Case { case, .. }, Some(part)) => {
+                case.runner_input(part, Some(instrumentation))
+            }
             (
                 RunKind::Case {
                     inputs, has_ended, ..
@@ -340,22 +346,31 @@ impl Rerun {
                 // A single run does not stop in an idle loop as the runs of a case do, so it is
                 // limited to the number of steps that it took in the case.
                 let step_limit = if *has_ended { self.steps } else { step_limit };
-                runner_input::program(image, inputs, step_limit, Some(look))
+                runner_input::program(image, inputs, step_limit, Some(instrumentation))
             }
-            (RunKind::Script(script, programs), _) => script.runner_input(programs, Some(look)),
+            (RunKind::Script(script, programs), _) => {
+                script.runner_input(programs, Some(instrumentation))
+            }
         }
     }
 
-    /// Repeats the run, or one `part` of a case, and has the runner record what `look` asks for.
+    /// Repeats the run, or one `part` of a case, and has the runner record what `instrumentation`
+    /// asks for.
     pub(crate) fn observe(
         &self,
         part: Option<Part>,
-        look: Instrumentation,
+        instrumentation: Instrumentation,
         runner: &Executable,
         context: &Context,
     ) -> Result<Observation, Fault> {
         let programs = self.programs().iter();
         let words = programs.map(|program| program.loaded.words.len()).sum();
-        Observation::of(runner, self.runner_input(part, &look), look, words, context)
+        Observation::of(
+            runner,
+            self.runner_input(part, &instrumentation),
+            instrumentation,
+            words,
+            context,
+        )
     }
 }

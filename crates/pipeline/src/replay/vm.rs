@@ -29,14 +29,14 @@ use crate::vm::run::traced_steps;
 /// How many of the innermost calls a cause keeps.
 const MOST_CALLS: usize = 8;
 
-/// If no cell is known to be wrong, a cause keeps this many of the last writes, from among this many
-/// steps.
+/// If no cell is known to be wrong, a cause keeps the last [`MOST_WRITES`] writes that the last
+/// [`WRITING_STEPS`] steps made.
 const MOST_WRITES: usize = 5;
 const WRITING_STEPS: u64 = 20;
 
 /// A VM program gets this many times as many extra steps as a Hack program does, to show that it is
 /// merely slow. A slow `Math` class can need seven times the steps of its script.
-const PATIENCE: u64 = 4;
+const EXTRA_STEPS_FACTOR: u64 = 4;
 
 /// Everything that is needed to repeat a run on the VM.
 pub struct VmRerun {
@@ -57,13 +57,16 @@ pub(crate) enum VmRunKind {
 }
 
 impl VmRerun {
-    fn runner_input(&self, look: &Instrumentation) -> Vec<u8> {
+    fn runner_input(&self, instrumentation: &Instrumentation) -> Vec<u8> {
         match &self.kind {
             VmRunKind::Program(sets) => {
                 let run = Command::ticks(STEPS);
-                self.program.runner_input(sets, run, true, Some(look))
+                self.program
+                    .runner_input(sets, run, true, Some(instrumentation))
             }
-            VmRunKind::Script(script, programs) => script.runner_input(programs, Some(look)),
+            VmRunKind::Script(script, programs) => {
+                script.runner_input(programs, Some(instrumentation))
+            }
         }
     }
 
@@ -71,15 +74,21 @@ impl VmRerun {
     fn observe(
         &self,
         last_step: u64,
-        look: Instrumentation,
+        instrumentation: Instrumentation,
         runner: &Executable,
         context: &Context,
     ) -> Result<Observation, Fault> {
-        let look = Instrumentation {
+        let instrumentation = Instrumentation {
             last_step: Some(last_step),
-            ..look
+            ..instrumentation
         };
-        Observation::of(runner, self.runner_input(&look), look, 0, context)
+        Observation::of(
+            runner,
+            self.runner_input(&instrumentation),
+            instrumentation,
+            0,
+            context,
+        )
     }
 }
 
@@ -89,8 +98,9 @@ pub(crate) fn call_of_sys_error<'a>(
     frames: &'a [Frame],
     ram: &[i64],
 ) -> Option<(i64, &'a [Frame])> {
-    let is_its = |frame: &Frame| program.program.function_at(frame.address) == Some(SYS_ERROR);
-    let position = frames.iter().rposition(is_its)?;
+    let is_in_sys_error =
+        |frame: &Frame| program.program.function_at(frame.address) == Some(SYS_ERROR);
+    let position = frames.iter().rposition(is_in_sys_error)?;
     let code = ram.get(usize::try_from(frames[position].arguments).ok()?)?;
     Some((*code, &frames[position + 1..]))
 }
@@ -139,22 +149,26 @@ fn find_cause(
         .wrong_cells
         .first()
         .filter(|_| request.wants_culprit);
-    let look = Instrumentation {
+    let instrumentation = Instrumentation {
         traced_after: Some(rerun.steps.saturating_sub(WRITING_STEPS)),
         ram_words: HEAP,
         watches: watch.copied().into_iter().collect(),
-        more_ticks: row.as_ref().map_or(0, |row| PATIENCE * row.extra_ticks()),
+        more_ticks: row
+            .as_ref()
+            .map_or(0, |row| EXTRA_STEPS_FACTOR * row.extra_ticks()),
         row: row.iter().flat_map(RowContext::columns).collect(),
         ..Instrumentation::default()
     };
-    let observation = rerun.observe(rerun.steps, look, runner, context)?;
-    let seen = observation.seen()?;
-    let mut frames = program.program.call_stack(seen.pc, seen.ram);
+    let observation = rerun.observe(rerun.steps, instrumentation, runner, context)?;
+    let observations = observation.seen()?;
+    let mut frames = program
+        .program
+        .call_stack(observations.pc, observations.ram);
     let mut cause = VmCause {
         wrong_cell: watch.map(|watch| program.cell(watch.address)),
-        error_code: call_of_sys_error(program, &frames, seen.ram).map(|(code, _)| code),
-        pointers: seen.ram[..POINTERS.len()].into(),
-        missing_steps: row.and_then(|row| row.missing_ticks(&seen)),
+        error_code: call_of_sys_error(program, &frames, observations.ram).map(|(code, _)| code),
+        pointers: observations.ram[..POINTERS.len()].into(),
+        missing_steps: row.and_then(|row| row.missing_ticks(&observations)),
         ..VmCause::default()
     };
     let write = |step, command, address, value| VmWrite {
@@ -165,7 +179,7 @@ fn find_cause(
     };
 
     if watch.is_none() {
-        for step in traced_steps(seen.steps) {
+        for step in traced_steps(observations.steps) {
             // Almost every command moves SP.
             let stores = step.stores.iter().filter(|(address, _)| *address != 0);
             let writes = stores
@@ -176,7 +190,7 @@ fn find_cause(
             .writes
             .drain(..cause.writes.len().saturating_sub(MOST_WRITES));
     } else {
-        let stores = seen.writes(0);
+        let stores = observations.writes(0);
         let writes = stores
             .iter()
             .map(|each| write(each.step, each.pc, each.address, each.value));
@@ -186,11 +200,11 @@ fn find_cause(
             && cause.error_code.is_none()
             && cause.missing_steps.is_none()
         {
-            let look = Instrumentation {
+            let instrumentation = Instrumentation {
                 ram_words: HEAP,
                 ..Instrumentation::default()
             };
-            let before = rerun.observe(last.step - 1, look, runner, context)?;
+            let before = rerun.observe(last.step - 1, instrumentation, runner, context)?;
             frames = program.program.call_stack(last.pc, before.seen()?.ram);
             cause.culprit = Some(program.location_of(last.pc));
         }
@@ -219,17 +233,17 @@ impl Stage<Environment> for InspectVm {
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {
         let rerun = &self.test.rerun;
-        let look = Instrumentation {
+        let instrumentation = Instrumentation {
             traced_after: Some(rerun.steps.saturating_sub(self.last_steps)),
             ram_words: KEYBOARD + 1,
             ..Instrumentation::default()
         };
-        let observation = rerun.observe(rerun.steps, look, &runner, context)?;
-        let seen = observation.seen()?;
+        let observation = rerun.observe(rerun.steps, instrumentation, &runner, context)?;
+        let observations = observation.seen()?;
         // The steps before a script's last `load` belong to another program.
         let loaded_at = rerun.steps.saturating_sub(observation.record.state.steps);
         let mut steps = Vec::new();
-        for traced in traced_steps(seen.steps) {
+        for traced in traced_steps(observations.steps) {
             if let Some((_, top)) = traced.after.filter(|_| traced.step > loaded_at) {
                 let site = rerun.program.site(traced.address);
                 steps.push(Step {
@@ -244,7 +258,7 @@ impl Stage<Environment> for InspectVm {
                 });
             }
         }
-        Ok(Inspection::new(steps, seen.ram)?)
+        Ok(Inspection::new(steps, observations.ram)?)
     }
 }
 
@@ -265,14 +279,14 @@ impl Stage<Environment> for PrepareVmLaunch {
             .cause_request
             .as_ref()
             .and_then(|request| request.row.as_ref());
-        let look = Instrumentation {
+        let instrumentation = Instrumentation {
             last_step: wrong_row.map(|_| rerun.steps),
             is_live: true,
             ..Instrumentation::default()
         };
         Ok(Launch {
             runner: runner.file()?.clone(),
-            input: Blob::new(rerun.runner_input(&look)),
+            input: Blob::new(rerun.runner_input(&instrumentation)),
             program: LiveProgram::Vm(rerun.program.clone()),
             is_last_of_several: matches!(&rerun.kind, VmRunKind::Script(_, all) if all.len() > 1),
             steps: rerun.steps,

@@ -85,9 +85,9 @@ impl<'a> RowContext<'a> {
     ///
     /// A program whose row is right only in passing is wrong, so the row must be right for at least
     /// the second half of the extra ticks.
-    pub fn missing_ticks(&self, seen: &Observations) -> Option<u64> {
-        let (all_ticks, _) = seen.later_rows().next_back()?;
-        let rows = seen.later_rows().rev();
+    pub fn missing_ticks(&self, observations: &Observations) -> Option<u64> {
+        let (all_ticks, _) = observations.later_rows().next_back()?;
+        let rows = observations.later_rows().rev();
         let (needed, _) = rows.take_while(|(_, row)| self.is_right(row)).last()?;
         if needed <= all_ticks / 2 {
             Some(needed)

@@ -58,7 +58,8 @@ pub struct Facts {
     pub right_rows: Option<usize>,
     /// The inputs that were run, for a case that has too many to run them all.
     pub sample: Option<InputSample>,
-    /// How frontends made the programs of a script or a case. A good result leaves this empty.
+    /// How frontends made the programs of a script or a case. This is empty unless the verdict is
+    /// bad.
     pub provenance: Provenance,
     /// Advice about an edited model. Only a test that passed has any.
     pub model_advice: Vec<ModelAdvice>,

@@ -208,16 +208,17 @@ impl LinkedVm {
         if end.stop == Stop::Illegal && !self.is_own(end.pc) {
             return Some(LibraryDifference::Fault(self.location_of(end.pc)));
         }
-        let calls_it = |&(address, placed): &(u16, &vm::Placed)| {
+        let calls_output = |&(address, placed): &(u16, &vm::Placed)| {
             matches!(&placed.command, Command::Call(name, _) if vm::class_of(name) == "Output")
                 && self.is_own(address)
                 && !self.is_own(placed.target)
         };
-        let (address, _) = (0..).zip(&self.program.commands).find(calls_it)?;
+        let (address, _) = (0..).zip(&self.program.commands).find(calls_output)?;
         Some(LibraryDifference::Output(self.location_of(address)))
     }
 
-    /// Returns a cell with the name that it has in every state of the program.
+    /// Returns a cell with its name, if it is a pointer, a temp or a static. The names of other
+    /// cells depend on the state of the program.
     pub fn cell(&self, address: u16) -> Cell {
         let name = if let Some(pointer) = POINTERS.get(usize::from(address)) {
             Some(pointer.to_string())
@@ -231,7 +232,8 @@ impl LinkedVm {
     }
 
     /// Returns the text of a script's `currentFunction` or `line`. `place` is the runner's value for
-    /// both, which has the address of the last command that ran above the address of the next.
+    /// both variables. Its low 16 bits are the address of the next command, and the 16 bits above
+    /// them are the address of the last command that ran.
     pub(crate) fn text_of(&self, variable: Variable, place: i64) -> Option<String> {
         if !matches!(variable, Variable::CurrentFunction | Variable::Line) {
             return None;

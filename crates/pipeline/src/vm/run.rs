@@ -18,11 +18,11 @@ impl LinkedVm {
         sets: &[(Variable, i16)],
         run: Command,
         can_end: bool,
-        look: Option<&Instrumentation>,
+        instrumentation: Option<&Instrumentation>,
     ) -> Vec<u8> {
         let script = Script::of_run(Emulator::Vm, sets, run);
         let image = self.program.image(can_end);
-        runner_input::script(&script, &[&image], &|_| 0, STEPS, look)
+        runner_input::script(&script, &[&image], &|_| 0, STEPS, instrumentation)
     }
 
     /// Reads the fault from the record of a run in which the model refused a command.

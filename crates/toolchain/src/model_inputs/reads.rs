@@ -18,6 +18,7 @@ const PLAIN: &str = "function read_ram(at : address) -> word = RAM[index(at)]";
 /// The prefixes of the names in Sail and its library that have side effects.
 const EFFECTS: [&str; 7] = ["throw", "assert", "exit", "print", "prerr", "ref", "reg_"];
 
+/// Returns whether reads should go through the `read_ram` that `sources` define.
 pub(super) fn go_through_model(sources: &BTreeMap<String, Blob>) -> bool {
     let texts: Vec<_> = sources.values().map(Blob::text).collect();
     if texts

@@ -8,7 +8,7 @@
 #include <sys/time.h>
 #include <sys/types.h>
 #include <time.h>
-/* After the others, which decide what it declares. */
+/* gmp.h comes last, because the other headers decide which functions it declares. */
 #include <gmp.h>
 
 /* ---- `long` has 32 bits here, and the runtime hands these functions 64. ---- */

@@ -30,7 +30,7 @@ struct Runner {
 /// `build.rs` lists a runner for each C file in `runner/`.
 const RUNNERS: &[Runner] = &include!(concat!(env!("OUT_DIR"), "/runners.rs"));
 
-/// Hands on the runner that came with hackbuild.
+/// The stage whose output is a runner that is compiled into hackbuild.
 #[derive(Serialize)]
 pub struct BuiltInRunner {
     /// The runner's position in [`RUNNERS`].

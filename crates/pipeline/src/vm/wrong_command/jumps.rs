@@ -20,7 +20,7 @@ pub(super) struct Labels<'a> {
 
 pub(super) enum JumpCheck {
     Right,
-    /// The assembly has no label by which to tell.
+    /// The assembly has no label that shows whether the jump was right.
     Unknown,
     /// The jump seems to be wrong, and is to blame if memory soon differs.
     Suspect(WrongEffect),
@@ -54,11 +54,7 @@ impl<'a> Labels<'a> {
         Self { vm, all, functions }
     }
 
-    pub fn of_function(&self, name: &str) -> Option<u16> {
-        let (&address, _) = self.functions.iter().find(|(_, known)| **known == name)?;
-        Some(address)
-    }
-
+    /// Returns the VM's function whose translated code contains `rom_address`.
     pub fn function_around(&self, rom_address: u16) -> Option<&str> {
         let (_, name) = self.functions.range(..=rom_address).next_back()?;
         Some(name)
@@ -106,7 +102,7 @@ impl<'a> Labels<'a> {
         let name = match &placed.command {
             Command::Call(name, _) => {
                 return self
-                    .of_function(name)
+                    .start_of(name)
                     .map_or(JumpCheck::Unknown, |entry| verdict(reaches(entry)));
             }
             Command::Goto(name) | Command::IfGoto(name) => name,

@@ -5,18 +5,15 @@ use std::collections::HashMap;
 use hackbuild_formats::profile::HEAP;
 use hackbuild_formats::vm::{Command, FRAME_CELLS, Operation};
 
-use super::CpuStep;
 use super::jumps::{JumpCheck, Labels};
 use super::state::{Agreement, Effect, Stores};
+use super::{CpuStep, LCL, SP};
 use crate::assemble::Assembled;
 use crate::result::{CellDifference, WrongCommand, WrongEffect};
 use crate::vm::LinkedVm;
 use crate::vm::run::TracedStep;
 
-const SP: u16 = 0;
-const LCL: u16 = 1;
-
-/// An optimising translator is recognised if it makes at most this many commands into one.
+/// An optimising translator is recognised if it fuses at most this many commands.
 const LOOKAHEAD: usize = 12;
 
 /// A doubt about a jump ends once this many further commands have had their effects.
@@ -46,8 +43,8 @@ pub(super) struct Matcher<'a> {
 }
 
 enum Search {
-    /// The CPU had the effect after this many steps, which made these stores.
-    /// On the way, it may have stored a wrong result, which the differences then describe.
+    /// The CPU had the effect after this many steps, which made these stores. If the CPU stored a
+    /// wrong result before the right result, the differences describe that wrong result.
     Found(usize, Stores, Vec<CellDifference>),
     /// The CPU came no closer than these differences, with these stores.
     Missed(Vec<CellDifference>, Stores),
@@ -73,6 +70,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// Returns the first of the VM's `steps` that the CPU carried out wrongly, if that can be told.
     /// A command that the CPU began after `last_step` cannot have caused the failure.
     pub fn find(mut self, mut steps: &[TracedStep], last_step: u64) -> Option<WrongCommand> {
         // The last command, if it stored a wrong result before the right result appeared.
@@ -301,7 +299,7 @@ impl<'a> Matcher<'a> {
         for (position, step) in steps.iter().take(LOOKAHEAD).enumerate() {
             let command = self.command(step)?;
             effect.add(step, command);
-            // A wrong result is no less wrong if an `if-goto` has used it up.
+            // A wrong result still counts as wrong after an `if-goto` has popped it.
             let is_used_up = matches!(first, Command::Arithmetic(_))
                 && matches!(command, Command::IfGoto(_))
                 && differences

@@ -27,6 +27,10 @@ use crate::cc::Executable;
 use crate::environment::Context;
 use crate::replay::Observation;
 
+/// The addresses of two of the VM's pointers.
+const SP: u16 = 0;
+const LCL: u16 = 1;
+
 /// The most steps of the CPU that are traced. A step takes 40 bytes of the trace.
 const MOST_STEPS: u64 = 300_000;
 
@@ -95,7 +99,7 @@ pub(crate) fn find(
     // The reference starts with whatever frame the translated bootstrap has built.
     let mut first = preamble_length(&cpu_steps);
     if linked.program.function_at(linked.program.start) == Some(SYS_INIT) {
-        let entry = labels.of_function(SYS_INIT);
+        let entry = labels.start_of(SYS_INIT);
         match cpu_steps.iter().position(|step| Some(step.pc) == entry) {
             Some(position) => first = position,
             None => return Ok(None),
@@ -106,12 +110,17 @@ pub(crate) fn find(
     }
     let cells = (0..).zip(ram.iter().copied());
     let sets: Vec<_> = cells
-        .filter(|&(address, value)| address == 0 || (value != 0 && !statics.contains(&address)))
+        .filter(|&(address, value)| address == SP || (value != 0 && !statics.contains(&address)))
         .map(|(address, value)| (Variable::Ram(address), value))
         .collect();
-    let look = tracing();
-    let input = linked.runner_input(&sets, Command::ticks(limit / 8 + 100), true, Some(&look));
-    let observation = Observation::of(vm, input, look, 0, context)?;
+    let instrumentation = tracing();
+    let input = linked.runner_input(
+        &sets,
+        Command::ticks(limit / 8 + 100),
+        true,
+        Some(&instrumentation),
+    );
+    let observation = Observation::of(vm, input, instrumentation, 0, context)?;
     let vm_steps = traced_steps(observation.seen()?.steps);
 
     let last_step = run.steps.min(MOST_STEPS - EXTRA_STEPS);
@@ -124,7 +133,7 @@ pub(crate) fn find(
 fn preamble_length(steps: &[CpuStep]) -> usize {
     let sets_pointer =
         |(position, four): &(usize, &[CpuStep; 4])| match four.each_ref().map(|step| step.store) {
-            [None, None, None, Some(store)] if *position == 0 => store == (0, STACK.cast_signed()),
+            [None, None, None, Some(store)] if *position == 0 => store == (SP, STACK.cast_signed()),
             [None, None, None, Some((address, _))] => (1..=4).contains(&address),
             _ => false,
         };
@@ -152,9 +161,9 @@ fn trace_cpu(
 ) -> Result<Vec<CpuStep>, Fault> {
     let words = &run.program.loaded.words;
     let script = Script::of_run(Emulator::Cpu, run.sets, Command::ticks(limit));
-    let look = tracing();
-    let input = runner_input::script(&script, &[words], &|_| 0, STEPS, Some(&look));
-    let observation = Observation::of(runner, input, look, 0, context)?;
+    let instrumentation = tracing();
+    let input = runner_input::script(&script, &[words], &|_| 0, STEPS, Some(&instrumentation));
+    let observation = Observation::of(runner, input, instrumentation, 0, context)?;
     let entries = observation.seen()?.steps;
 
     let mut steps = Vec::with_capacity(entries.len());

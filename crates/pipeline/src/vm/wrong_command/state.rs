@@ -10,12 +10,11 @@ use std::ops::Range;
 use hackbuild_formats::profile::STACK;
 use hackbuild_formats::vm::{self, Command, FIRST_STATIC, POINTERS};
 
+use super::SP;
 use crate::assemble::Assembled;
 use crate::result::{Cell, CellDifference};
 use crate::vm::LinkedVm;
 use crate::vm::run::TracedStep;
-
-const SP: u16 = 0;
 
 /// The cells that the course leaves to the translator.
 const SCRATCH: Range<u16> = vm::TEMP + vm::TEMP_CELLS..FIRST_STATIC;
@@ -117,7 +116,8 @@ impl<'a> Agreement<'a> {
     }
 
     /// Returns the CPU's address for a cell of the VM. A static cell that is written for the first
-    /// time is wherever the CPU has stored its `value`, unless that cell is named after no static.
+    /// time is wherever the CPU has stored its `value`, provided that the name of that cell, if it
+    /// has a name, contains the static's index.
     fn locate(&self, address: u16, value: Option<i16>, stores: &Stores) -> Option<u16> {
         let Some((_, index)) = self
             .vm
@@ -127,13 +127,13 @@ impl<'a> Agreement<'a> {
         else {
             return Some(address);
         };
-        let may_be_it = |&&(cell, stored): &&(u16, i16)| {
+        let is_candidate = |&&(cell, stored): &&(u16, i16)| {
             let name = self.program.own_name(cell);
             STATICS.contains(&cell)
                 && Some(stored) == value
                 && name.is_none_or(|name| name.contains(&index.to_string()))
         };
-        let first_store = || stores.iter().find(may_be_it).map(|&(cell, _)| cell);
+        let first_store = || stores.iter().find(is_candidate).map(|&(cell, _)| cell);
         self.statics.get(&address).copied().or_else(first_store)
     }
 
