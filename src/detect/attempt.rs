@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hackbuild_pipeline::TestResult;
-use hackbuild_pipeline::result::{FrontendErrorKind, MissingThing, StartError};
+use hackbuild_pipeline::result::{FrontendErrorKind, MissingThing, RunSymptom, StartError};
 use hackbuild_project::frontend::{FrontendConfig, is_executable};
 
 use super::convention::{Conventions, Evidence, Tried, failed_run, frontend_error};
@@ -67,6 +67,17 @@ impl Failure {
         matches!(self.missing(), Some(MissingThing::Package))
     }
 
+    /// Returns whether the tool ended normally and reported no error, but did not write the
+    /// expected file.
+    pub(super) fn ended_without_error(&self) -> bool {
+        let Some(run) = self.result.as_deref().and_then(failed_run) else {
+            return false;
+        };
+        matches!(run.symptom, RunSymptom::MissingResult { .. })
+            && run.error.is_none()
+            && self.error_line().is_none()
+    }
+
     /// Returns one line that says what went wrong, in the tool's own words where it has any.
     pub fn cause(&self) -> String {
         let Some(result) = &self.result else {
@@ -76,9 +87,7 @@ impl Failure {
         if failed_run(result).is_none_or(|run| run.error.is_some()) {
             return message;
         }
-        let mut lines = self.output().iter();
-        let error = lines.find(|line| line.to_lowercase().contains("error"));
-        match error.or(self.output().last()) {
+        match self.error_line().or(self.output().last()) {
             Some(line) => format!("{message}: {}", line.trim()),
             None => message,
         }
@@ -118,6 +127,11 @@ impl Failure {
     fn output(&self) -> &[String] {
         let run = self.result.as_deref().and_then(failed_run);
         run.map_or(&[], |run| &run.output.lines)
+    }
+
+    fn error_line(&self) -> Option<&String> {
+        let mut lines = self.output().iter();
+        lines.find(|line| line.to_lowercase().contains("error"))
     }
 
     /// Returns whether the tool may work if it is given the files of a larger folder.

@@ -17,6 +17,8 @@ mod languages;
 mod recipe;
 mod survey;
 
+use std::cmp::Reverse;
+
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::Frontend;
 use hackbuild_project::frontend::FrontendConfig;
@@ -25,7 +27,7 @@ use self::attempt::Attempt;
 pub use self::attempt::Failure;
 use self::convention::Evidence;
 pub use self::course_compiler::is_course_compiler;
-use self::jobs::{Job, Sample};
+use self::jobs::{JOBS, Job, Sample};
 pub use self::languages::LANGUAGES;
 use self::recipe::Candidate;
 pub use self::recipe::escaped;
@@ -87,7 +89,8 @@ pub struct Detected {
 pub struct Search {
     /// The candidates that work, with the likeliest first.
     pub working: Vec<Tool>,
-    /// The candidates that are likelier than any that works, and that failed.
+    /// The candidates that failed, and are likelier than any that works. The first is the candidate
+    /// whose failure is shown to the user.
     pub broken: Vec<BrokenTool>,
     /// The main files of the candidates that were not tried.
     pub untried: Vec<String>,
@@ -237,6 +240,7 @@ impl Detector<'_> {
                 Err(_) => {}
             }
         }
+        self.rank_failed(job, survey, &mut failed);
         for (main, failures) in failed {
             // A module of the tool may have a `main` for debugging. A program that only its
             // vocabulary suggested may be any other tool, if it runs and a deliberate tool of the
@@ -257,5 +261,30 @@ impl Detector<'_> {
             }
         }
         Ok(search)
+    }
+
+    /// Sorts the candidates that failed, so that the broken tool comes before the programs that
+    /// were never meant to do `job`. Otherwise the candidates keep the order of the survey.
+    fn rank_failed(&self, job: &Job, survey: &Survey, failed: &mut [(&CodeFile, Vec<Failure>)]) {
+        let mains: Vec<&CodeFile> = failed.iter().map(|(main, _)| *main).collect();
+        failed.sort_by_cached_key(|(main, failures)| {
+            // A module may have a `main` for debugging.
+            let is_module = !main.has_usual_name(job)
+                && mains.iter().any(|other| survey.is_part_of(main, other));
+            // A compiler and an analyzer often share a folder, so each is a candidate for both jobs.
+            // A working tool that is tried for the other job just ends without the expected file.
+            let may_do_other_job = job.reads_jack() && !main.has_name_part_of(job);
+            let ended_normally = failures.iter().any(Failure::ended_without_error);
+            let is_named_for_other_job = JOBS
+                .iter()
+                .any(|other| other.reads_jack() && main.has_name_part_of(other));
+            (
+                Reverse(self.workspace.recency(&main.path)),
+                main.is_copy() || main.is_test(""),
+                is_module,
+                may_do_other_job && ended_normally,
+                may_do_other_job && is_named_for_other_job,
+            )
+        });
     }
 }

@@ -98,6 +98,16 @@ impl CodeFile {
         name.rsplit_once('.').map_or(name, |(stem, _)| stem)
     }
 
+    pub fn has_usual_name(&self, job: &Job) -> bool {
+        job.usual_names.contains(&&*self.stem().to_lowercase())
+    }
+
+    /// Returns whether the file's own name contains one of the [`Job::name_parts`] of `job`.
+    pub fn has_name_part_of(&self, job: &Job) -> bool {
+        let stem = self.stem().to_lowercase();
+        job.name_parts.iter().any(|part| stem.contains(part))
+    }
+
     /// Returns whether the file is a unit test, judging by its path below the folder `top`.
     pub fn is_test(&self, top: &str) -> bool {
         let is_of_tests = |name: &str| {
@@ -214,7 +224,6 @@ impl Survey {
             .filter(|file| self.may_start(file, job))
             .collect();
         found.sort_by_cached_key(|file| {
-            let stem = file.stem().to_lowercase();
             Reverse((
                 workspace.recency(&file.path),
                 !file.is_copy() && !file.is_test(""),
@@ -222,8 +231,8 @@ impl Survey {
                 has_word(file.folder(), &["final"]),
                 // The course's project 8 extends project 7.
                 file.project() == job.projects.last().copied(),
-                job.usual_names.contains(&&*stem),
-                names_job(&stem, job) == Some(true),
+                file.has_usual_name(job),
+                names_job(file.stem(), job) == Some(true),
                 Reverse(file.path.matches('/').count()),
                 file.path.clone(),
             ))
@@ -239,9 +248,8 @@ impl Survey {
         if !file.has_main() || file.is_test(file.folder()) || is_other || is_named == Some(false) {
             return false;
         }
-        let has_usual_name = job.usual_names.contains(&&*file.stem().to_lowercase());
-        let has_telling_name =
-            names_job(file.stem(), job) == Some(true) || (has_usual_name && is_named.is_some());
+        let has_telling_name = names_job(file.stem(), job) == Some(true)
+            || (file.has_usual_name(job) && is_named.is_some());
         if has_telling_name && !job.reads_jack() {
             return true;
         }

@@ -52,6 +52,7 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
     };
     let has_jack = workspace.paths().iter().any(|path| path.ends_with(".jack"));
     let mut compilers = Vec::new();
+    let mut broken_compiler = None;
     for job in JOBS {
         // The course's compiler is no reason to stop looking for the user's own.
         let tables = project.config.frontend.iter();
@@ -88,7 +89,11 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
                     .iter()
                     .map(|tool| tool.main_file.clone()),
             );
-            // The course has its own compiler used in every project but the compiler's own.
+            if let Some(tool) = detected.main.broken.first() {
+                broken_compiler = Some(tool.main_file.clone());
+            }
+            // The course's compiler serves every project except the one in which the user writes a
+            // compiler.
             let mut has_course_compiler = !of_course.is_empty();
             if has_course_compiler {
                 writer.print(&["kept    the course's Jack compiler".into()])?;
@@ -113,6 +118,13 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
                 .main
                 .broken
                 .retain(|tool| !compilers.contains(&tool.main_file));
+            // A failure that has been shown as the compiler's is not shown again.
+            if detected.main.working.is_empty()
+                && let Some(tool) = detected.main.broken.first()
+                && broken_compiler.as_ref() == Some(&tool.main_file)
+            {
+                continue;
+            }
         } else if let Some(search) = &detected.project_7 {
             let name = format!("{}{FIRST_VM_PROJECT}", job.name);
             writer.add(
