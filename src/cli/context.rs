@@ -44,7 +44,7 @@ pub struct Global {
     /// Write a Chrome trace of the build
     #[arg(long, global = true, value_name = "FILE")]
     pub trace: Option<PathBuf>,
-    /// List skipped tests one by one, and log each node; twice, each process and look-up too
+    /// List each test, or for `grade` each failure; twice, also log each node and process
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub verbose: u8,
 }

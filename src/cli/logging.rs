@@ -10,6 +10,10 @@ use tracing_subscriber::{EnvFilter, fmt};
 
 use super::context::{Context, Global};
 
+/// The filter for a single `-v`. That option asks for a fuller report, which a log of every node
+/// would bury, so it logs only the failures of a remote server.
+const REMOTE_FAILURES: &str = "hackbuild_engine::exec::remote=info";
+
 const CHROME_TRACE: FileKind = FileKind {
     name: "a Chrome trace",
     recognizes: is_chrome_trace,
@@ -34,9 +38,10 @@ impl Trace {
 
 /// Starts logging, and returns the trace if the user asked for one.
 pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<Trace>> {
+    let from_environment = std::env::var("RUST_LOG").ok();
     let filter = match global.verbose {
-        0 => std::env::var("RUST_LOG").ok(),
-        1 => Some("hackbuild=info".into()),
+        0 => from_environment,
+        1 => from_environment.or(Some(REMOTE_FAILURES.into())),
         _ => Some("hackbuild=debug".into()),
     };
     let log = filter.map(|filter| {
