@@ -46,11 +46,7 @@ impl ChipFiles {
         let mut wanted = vec![self.name.clone()];
         let mut own = Some(own);
         let mut position = 0;
-        while let Some(name) = wanted
-            .get(position)
-            .filter(|_| position < MOST_FILES)
-            .cloned()
-        {
+        while let Some(name) = wanted.get(position).cloned() {
             position += 1;
             let source = match own.take() {
                 Some(own) => Some(own),
@@ -63,7 +59,7 @@ impl ChipFiles {
                     continue;
                 }
                 for part in chip.parts {
-                    if !wanted.contains(&part.chip) {
+                    if wanted.len() < MOST_FILES && !wanted.contains(&part.chip) {
                         wanted.push(part.chip);
                     }
                 }

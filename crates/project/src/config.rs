@@ -14,6 +14,7 @@ use super::frontend::{self, FrontendConfig};
 use super::model_place::ModelPlace;
 use super::profiles::{ProfileConfig, Profiles, ScriptsConfig};
 use super::reader::Reader;
+use super::root::is_marked;
 use super::source::Source;
 use super::usage::Usage;
 use crate::problem::Problem;
@@ -86,7 +87,7 @@ impl Config {
         here: &Path,
         programs_are_supplied: bool,
     ) -> Result<Self, Usage> {
-        if reader.locate(root, CONFIG_FILE).entry.is_err() {
+        if reader.locate(root, CONFIG_FILE).entry.is_err() && !is_marked(reader, root) {
             return Ok(Self::default());
         }
         let path = root.join(CONFIG_FILE);

@@ -126,6 +126,10 @@ pub(super) fn marked_root<'a>(reader: &Reader, here: &'a Path) -> Option<&'a Pat
     here.ancestors().find(|folder| is_marked(reader, folder))
 }
 
+/// Returns whether `folder` has a `hackbuild.toml`. A broken link counts, so that reading the file
+/// fails and the settings that the user relies on are not silently ignored.
 pub(super) fn is_marked(reader: &Reader, folder: &Path) -> bool {
-    reader.locate(folder, CONFIG_FILE).is(Entry::File)
+    let file = reader.locate(folder, CONFIG_FILE);
+    let is_broken_link = file.entry.is_err() && file.path != folder.join(CONFIG_FILE);
+    file.is(Entry::File) || is_broken_link
 }

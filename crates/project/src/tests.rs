@@ -437,3 +437,48 @@ fn naming_a_folder_finds_what_its_usual_links_lead_to() {
         );
     }
 }
+
+fn frontend_table(name: &str, from: &str, to: &str) -> String {
+    format!("[frontend.{name}]\nfrom = '{from}'\nto = '{to}'\ninputs = ['{name}']\nrun = ['sh']\n")
+}
+
+#[test]
+fn a_frontend_is_chosen_only_if_no_alternative_has_files() {
+    let tables = ["a", "b", "c"].map(|name| frontend_table(name, "vm", "asm"));
+    let config = format!("[grade]\n{}", tables.concat());
+    let chosen = |present: &[&str]| {
+        let mut files = vec![("hackbuild.toml", config.as_str())];
+        files.extend(present.iter().map(|&name| (name, "")));
+        let snapshot = snapshot(&files, &[]);
+        let frontend = &snapshot.project.frontends()[0];
+        frontend.inputs.is_ok().then(|| frontend.name.clone())
+    };
+    assert_eq!(chosen(&["b"]).as_deref(), Some("b"));
+    assert_eq!(chosen(&["b", "c"]), None);
+    assert_eq!(chosen(&["a", "b", "c"]), None);
+}
+
+fn config_error(files: MemoryFileSystem) -> String {
+    let project = Project::find_with(&Reader::new(files), Path::new(ROOT));
+    project.err().expect("the configuration is refused").0
+}
+
+#[test]
+fn a_cycle_of_frontends_through_an_analyzer_is_refused() {
+    let tables = [
+        frontend_table("a", "xml", "jack"),
+        frontend_table("b", "jack", "xml"),
+        frontend_table("c", "jack", "vm"),
+        frontend_table("d", "vm", "asm"),
+    ];
+    let files = MemoryFileSystem::default();
+    files.write(Path::new(ROOT).join(CONFIG_FILE), tables.concat());
+    assert!(config_error(files).contains("[frontend.a]: the frontends form a cycle"));
+}
+
+#[test]
+fn a_configuration_that_is_a_broken_link_is_an_error() {
+    let files = MemoryFileSystem::default();
+    files.create_link(Path::new(ROOT).join(CONFIG_FILE), "gone.toml");
+    assert!(config_error(files).starts_with("cannot read hackbuild.toml"));
+}

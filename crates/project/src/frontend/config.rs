@@ -269,13 +269,22 @@ pub fn check(
             let mut all = frontends.values();
             all.find(|next| next.from == from.to && next.to != "xml")
         };
-        let mut way = std::iter::successors(Some(config), next).take(frontends.len());
+        let way = || std::iter::successors(Some(config), next).take(frontends.len());
         let is_last = matches!(config.job(), ["asm", _] | ["jack", "vm" | "xml"]);
-        if !is_last && !way.any(|step| step.to == "asm") {
+        if !is_last && !way().any(|step| step.to == "asm") {
             return Err(refuse(format!(
                 "no frontend leads on from .{} files to assembly",
                 config.to
             )));
+        }
+        // `next` leaves out the analyzers, so the check above misses a cycle through an analyzer.
+        if config.from == "xml"
+            && way().any(|step| step.to == "jack")
+            && frontends.values().any(|each| each.job() == ["jack", "xml"])
+        {
+            return Err(refuse(
+                "the frontends form a cycle, from .xml files to .jack files and back".into(),
+            ));
         }
     }
     Ok(())

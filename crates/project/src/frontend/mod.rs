@@ -52,26 +52,34 @@ pub struct Frontend {
 pub type Frontends = Arc<[Arc<Frontend>]>;
 
 /// Reads the project's frontends. If several serve the same sources, the frontend whose files exist
-/// is kept.
+/// is kept. If the files of more than one exist, the frontend that is kept holds an error.
 pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Frontends {
-    let mut frontends = Vec::<Frontend>::new();
+    let mut groups = Vec::<Vec<Frontend>>::new();
     for (name, config) in &config.frontend {
         let frontend = Frontend::read(reader, root, name.get_ref(), config);
-        let does_the_same_job = |other: &&mut Frontend| {
-            other.config.job() == config.job() && other.config.serves == config.serves
+        let does_the_same_job = |group: &&mut Vec<Frontend>| {
+            group[0].config.job() == config.job() && group[0].config.serves == config.serves
         };
-        match frontends.iter_mut().find(does_the_same_job) {
-            None => frontends.push(frontend),
-            Some(_) if frontend.inputs.is_err() => {}
-            Some(other) if other.inputs.is_err() => *other = frontend,
-            Some(other) => {
-                other.inputs = Err(format!(
-                    "those of [frontend.{name}], for the same job, are there too"
-                ))
-            }
+        match groups.iter_mut().find(does_the_same_job) {
+            Some(group) => group.push(frontend),
+            None => groups.push(vec![frontend]),
         }
     }
-    frontends.into_iter().map(Arc::new).collect()
+    groups.into_iter().map(choose).map(Arc::new).collect()
+}
+
+/// Chooses among the frontends that serve the same sources. There must be at least one.
+fn choose(mut alternatives: Vec<Frontend>) -> Frontend {
+    let has_files = |frontend: &Frontend| frontend.inputs.is_ok();
+    let position = alternatives.iter().position(has_files).unwrap_or(0);
+    let mut chosen = alternatives.remove(position);
+    if let Some(rival) = alternatives.into_iter().find(has_files) {
+        chosen.inputs = Err(format!(
+            "those of [frontend.{}], for the same job, are there too",
+            rival.name
+        ));
+    }
+    chosen
 }
 
 /// Lists the frontends of a project whose programs are supplied from outside. These frontends have
