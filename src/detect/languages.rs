@@ -108,6 +108,8 @@ const fn maven(build: &'static [&'static str], run: &'static [&'static str]) -> 
     }
 }
 
+const SIGNS_OF_MAIN_IN_C: &[&str] = &[" main(", " main (", "\tmain(", "\nmain(", "\nmain ("];
+
 const RUN_CLASSES: &[&str] = &["java", "-cp", "classes<:>.", "<class>"];
 
 /// `dotnet build` needs the shared `/tmp`, which the sandbox does not open. This script calls the
@@ -225,7 +227,7 @@ pub static LANGUAGES: [Language; 8] = [
         name: "C",
         sources: &["c"],
         companions: &["*.h", "*.def", "*.inc", "*.l", "*.y"],
-        signs_of_main: &[" main(", " main (", "\tmain(", "\nmain(", "\nmain ("],
+        signs_of_main: SIGNS_OF_MAIN_IN_C,
         recipes: &[
             MAKE,
             MAKE_BY_NAME,
@@ -256,7 +258,7 @@ pub static LANGUAGES: [Language; 8] = [
         name: "C++",
         sources: &["cc", "cpp", "cxx"],
         companions: &["*.c", "*.h", "*.hh", "*.hpp", "*.hxx", "*.inc", "*.tpp"],
-        signs_of_main: &[" main(", " main (", "\tmain(", "\nmain(", "\nmain ("],
+        signs_of_main: SIGNS_OF_MAIN_IN_C,
         recipes: &[
             MAKE,
             MAKE_BY_NAME,

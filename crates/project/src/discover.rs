@@ -171,8 +171,7 @@ impl Project {
         }
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
         if let Some(program) = self.vm_program(argument, false) {
-            let folder = file.real.parent().unwrap_or(&self.root);
-            let tests = finder.tests_beside(&file, &Scope::named_in(self, folder));
+            let tests = finder.tests_beside(&file, &scope);
             return Ok(if tests.is_empty() {
                 vec![program]
             } else {

@@ -237,11 +237,7 @@ impl<'a> Finder<'a> {
     /// Returns the scripts beside `program` that load it, and the `.cases` file with the same name.
     pub fn scripts_for(&self, program: &Target, scope: &Arc<Scope>) -> Vec<Target> {
         let reader = &self.project.reader;
-        let parent = |path: &Path| path.parent().unwrap_or(path).to_owned();
-        let folder = Located {
-            path: parent(&program.path),
-            real: parent(&program.real),
-        };
+        let folder = Located::parent_of(&program.path, &program.real);
         let files = Listing::of(reader, &folder)
             .unwrap_or_default()
             .files
@@ -270,11 +266,7 @@ impl<'a> Finder<'a> {
 
     /// Returns the tests in the folder of a `.vm` or `.jack` file that may use that file.
     pub fn tests_beside(&self, file: &Located, scope: &Arc<Scope>) -> Vec<Target> {
-        let parent = |path: &Path| path.parent().unwrap_or(path).to_owned();
-        let folder = Located {
-            path: parent(&file.path),
-            real: parent(&file.real),
-        };
+        let folder = Located::parent_of(&file.path, &file.real);
         let files = Listing::of(&self.project.reader, &folder)
             .unwrap_or_default()
             .files;

@@ -3,19 +3,16 @@
 //! Such a file is left over from a run by hand. A verdict on it would say nothing about the user's
 //! translator as it is today, so the test is an error that says why the translator does not run.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hackbuild_engine::files::relative;
 
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
-use super::frontend::{Folder, serving};
+use super::frontend::Folder;
 use super::lookup::{EntryFilter, has_extension};
-use super::passed_over::listed;
 use super::reader::Reader;
-use super::root::{Project, marked_root};
-use super::target::{Kind, Target};
+use super::root::marked_root;
 
 /// The commands with which a file of VM code can usefully start.
 const FIRST_VM_COMMANDS: [&str; 2] = ["push", "function"];
@@ -124,86 +121,6 @@ pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(),
     Ok(())
 }
 
-/// Names the folders whose scripts do not test the project's translator, because those folders have
-/// no source for it. A hand-written program cannot be told from assembly whose source was deleted,
-/// so the user is told which ran as they are.
-pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option<String> {
-    let translators: Vec<_> = project
-        .frontends()
-        .iter()
-        .filter(|frontend| !frontend.is_assembler() && !frontend.is_analyzer())
-        .collect();
-    let translator = translators
-        .iter()
-        .find(|frontend| frontend.config.to == "asm")?;
-    let scripts = targets
-        .iter()
-        .filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
-    let mut untranslated = Vec::new();
-    for folder in BTreeSet::from_iter(scripts.filter_map(|script| script.real.parent())) {
-        let entries = project
-            .reader
-            .list(folder, EntryFilter::Visible)
-            .unwrap_or_default();
-        let has = |extension: &str| {
-            entries
-                .iter()
-                .any(|(name, _)| has_extension(Path::new(name), extension))
-        };
-        if has("asm")
-            && !translators
-                .iter()
-                .any(|frontend| has(&frontend.config.from))
-        {
-            untranslated.push(project.shown_folder(folder));
-        }
-    }
-    if untranslated.is_empty() {
-        return None;
-    }
-    let name = &translator.name;
-    let from = &translator.config.from;
-    Some(format!(
-        "[frontend.{name}] is not used where there is no .{from} file: {}",
-        listed(untranslated)
-    ))
-}
-
-/// Names the folders in which `.vm` files run as they are, although they have Jack files that may
-/// have been edited since.
-pub(super) fn uncompiled_note(project: &Project, targets: &[Target]) -> Option<String> {
-    let mut folders = BTreeSet::new();
-    for target in targets {
-        if matches!(target.kind, Kind::Script | Kind::Vm { .. }) {
-            folders.extend(target.real.parent());
-        }
-    }
-    let mut uncompiled = Vec::new();
-    for folder in folders {
-        let entries = project
-            .reader
-            .list(folder, EntryFilter::Tests)
-            .unwrap_or_default();
-        let names = || entries.iter().map(|(name, _)| Path::new(name));
-        let has_vm_file = |jack: &&Path| {
-            has_extension(jack, "jack") && names().any(|name| name == jack.with_extension("vm"))
-        };
-        if let Some(jack) = names().find(has_vm_file) {
-            let path = project.shown(&folder.join(jack));
-            if serving(project.frontends(), ["jack", "vm"], &[path]).is_empty() {
-                uncompiled.push(project.shown_folder(folder));
-            }
-        }
-    }
-    (!uncompiled.is_empty()).then(|| {
-        format!(
-            "the .vm files run as they are, even if their Jack files have changed, in {}; \
-             `hackbuild init --frontend` has them compiled",
-            listed(uncompiled)
-        )
-    })
-}
-
 fn file_names(folder: Folder) -> Vec<String> {
     let entries = folder
         .reader
@@ -245,6 +162,12 @@ fn moved_source(folder: Folder, program: &str, extension: &str) -> Option<String
     None
 }
 
+fn is_companion(name: &str) -> bool {
+    COMPANION_EXTENSIONS
+        .iter()
+        .any(|known| has_extension(Path::new(name), known))
+}
+
 /// Returns whether `name` is like `Add.vm.bak`, `Add.vm~` or `Add.vm_old`, if the extension is
 /// `vm`.
 fn is_renamed(name: &str, extension: &str) -> bool {
@@ -252,10 +175,7 @@ fn is_renamed(name: &str, extension: &str) -> bool {
         part.strip_prefix(extension)
             .is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphabetic()))
     };
-    let is_companion = COMPANION_EXTENSIONS
-        .iter()
-        .any(|known| has_extension(Path::new(name), known));
-    !is_companion && name.to_lowercase().split('.').skip(1).any(is_extension)
+    !is_companion(name) && name.to_lowercase().split('.').skip(1).any(is_extension)
 }
 
 /// Returns whether `name` is the course's script that runs `program` in the VM emulator, or is a
@@ -264,10 +184,7 @@ fn shows_vm_program(folder: Folder, name: &str, program: &str) -> bool {
     if name.eq_ignore_ascii_case(&format!("{program}VME.tst")) {
         return true;
     }
-    let is_companion = COMPANION_EXTENSIONS
-        .iter()
-        .any(|known| has_extension(Path::new(name), known));
-    if is_companion {
+    if is_companion(name) {
         return false;
     }
     let Ok(content) = folder
@@ -286,5 +203,8 @@ fn shows_vm_program(folder: Folder, name: &str, program: &str) -> bool {
         .split_whitespace()
         .take(3)
         .collect();
-    matches!(words[..], [command, _, number] if FIRST_VM_COMMANDS.contains(&command) && number.starts_with(|c: char| c.is_ascii_digit()))
+    let [command, _, number] = words[..] else {
+        return false;
+    };
+    FIRST_VM_COMMANDS.contains(&command) && number.starts_with(|c: char| c.is_ascii_digit())
 }

@@ -38,10 +38,6 @@ impl MemoryFileSystem {
         self.insert(path.as_ref(), Node::File(Blob::new(bytes.as_ref())));
     }
 
-    pub fn create_folder(&self, path: impl AsRef<Path>) {
-        self.insert(path.as_ref(), Node::Folder);
-    }
-
     pub fn create_link(&self, path: impl AsRef<Path>, target: impl AsRef<Path>) {
         self.insert(path.as_ref(), Node::Link(target.as_ref().into()));
     }

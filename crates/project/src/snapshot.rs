@@ -9,6 +9,7 @@ use hackbuild_formats::bundled::BundledSail;
 
 use super::discover::Discovered;
 use super::file_system::{Disk, Overlay};
+use super::frontend;
 use super::model::Model;
 use super::names::tests_of;
 use super::packages::refuse_foreign;
@@ -17,7 +18,6 @@ use super::reader::Reader;
 use super::root::Project;
 use super::target::{Kind, Test};
 use super::usage::Usage;
-use super::{frontend, left_over};
 
 /// The user's choice of the tests to build.
 #[derive(Clone)]
@@ -122,12 +122,7 @@ impl Snapshot {
         if selection.skips_spec {
             targets.retain(|target| !matches!(target.kind, Kind::Spec | Kind::Chip));
         }
-        if frontend::lacks_translator(reader, project.frontends(), &targets) {
-            let note = "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
-            notes.push(note.into());
-        }
-        notes.extend(left_over::untranslated_note(&project, &targets));
-        notes.extend(left_over::uncompiled_note(&project, &targets));
+        notes.extend(frontend::notes(&project, &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
         let mut tests = tests_of(&project, targets, &profiles, !selection.profiles.is_empty());
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));

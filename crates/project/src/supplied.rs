@@ -43,7 +43,7 @@ impl Project {
         }
         targets.extend(self.spec_targets(&targets));
         Ok(TestsForSuppliedPrograms {
-            lacks_translator: frontend::lacks_translator(&self.reader, self.frontends(), &targets),
+            lacks_translator: frontend::lacks_translator(self, &targets),
             tests: tests_of(self, targets, &profiles, true),
             self_checking_files,
         })

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::file_system::{Entry, is_absent};
 use super::lookup::{CACHE_TAG, EntryFilter};
@@ -26,6 +26,14 @@ impl Located {
         Self {
             real: path.clone(),
             path,
+        }
+    }
+
+    /// Locates the folder of the file that has these two paths.
+    pub fn parent_of(path: &Path, real: &Path) -> Self {
+        Self {
+            path: path.parent().unwrap_or(path).into(),
+            real: real.parent().unwrap_or(real).into(),
         }
     }
 
@@ -123,11 +131,7 @@ pub(super) enum FolderListing {
 }
 
 /// Lists the folder that `way` leads to from `from`, through any links.
-pub(super) fn open(
-    reader: &Reader,
-    from: &Located,
-    way: impl AsRef<std::path::Path>,
-) -> FolderListing {
+pub(super) fn open(reader: &Reader, from: &Located, way: impl AsRef<Path>) -> FolderListing {
     let mut folder = from.clone();
     for name in way.as_ref() {
         let next = reader.locate(&folder.real, name);

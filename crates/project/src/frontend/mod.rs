@@ -5,6 +5,7 @@ mod compiled;
 mod config;
 mod inputs;
 mod left_out;
+mod notes;
 mod requirements;
 mod translation;
 
@@ -19,10 +20,11 @@ use hackbuild_engine::digest::Blob;
 pub use inputs::{MOST_BYTES, MOST_FILES, Pattern};
 use left_out::LeftOut;
 pub use left_out::{folders_of, unlisted};
+pub(super) use notes::{lacks_translator, notes};
 pub use requirements::Requirements;
 use serde::Serialize;
 pub use translation::Translation;
-pub(super) use translation::{Folder, lacks_translator, served_twice};
+pub(super) use translation::{Folder, served_twice};
 
 use super::config::Config;
 use super::reader::Reader;

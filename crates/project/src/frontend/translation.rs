@@ -13,7 +13,6 @@ use crate::file_system::Entry;
 use crate::lookup::{EntryFilter, has_extension};
 use crate::reader::Reader;
 use crate::source::Source;
-use crate::target::{Kind, Target};
 
 const MOST_SOURCES: usize = 1_000;
 
@@ -195,28 +194,4 @@ impl Folder<'_> {
             .map(|path| Source::read(self.reader, path, shown(path), Some(self.allowed)))
             .collect()
     }
-}
-
-/// Returns whether there are `.vm` files beside a script, and no frontend takes them.
-pub fn lacks_translator(reader: &Reader, frontends: &[Arc<Frontend>], targets: &[Target]) -> bool {
-    if frontends
-        .iter()
-        .any(|frontend| frontend.config.from == "vm")
-    {
-        return false;
-    }
-    let scripts = targets
-        .iter()
-        .filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
-    let folders: BTreeSet<_> = scripts.filter_map(|script| script.real.parent()).collect();
-    folders.into_iter().any(|folder| {
-        let entries = reader.list(folder, EntryFilter::Tests).unwrap_or_default();
-        let has = |extension| {
-            entries
-                .iter()
-                .any(|(name, _)| has_extension(name.as_ref(), extension))
-        };
-        // A folder of compiled Jack is meant for the VM.
-        has("vm") && !has("jack")
-    })
 }

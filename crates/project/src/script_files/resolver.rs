@@ -130,23 +130,22 @@ impl Resolver<'_> {
             command,
         } in script.walk()
         {
-            let found = match command {
+            match command {
                 Command::Load(name) if !programs.contains_key(name) => {
                     programs.insert(name.clone(), load(source, *line, name.as_deref())?);
-                    Ok(())
                 }
-                Command::CompareTo(name) if !comparisons.contains_key(name) => self
-                    .required(name)
-                    .map(|file| drop(comparisons.insert(name.clone(), file))),
-                _ => Ok(()),
-            };
-            let too_many = programs.len() + comparisons.len() > SCRIPT_FILES;
-            let found = if too_many {
-                Err(format!("the script names more than {SCRIPT_FILES} files").into())
-            } else {
-                found
-            };
-            found.map_err(|error: FileError| error.at(source, *line, command))?;
+                Command::CompareTo(name) if !comparisons.contains_key(name) => {
+                    let file = self
+                        .required(name)
+                        .map_err(|error| error.at(source, *line, command))?;
+                    comparisons.insert(name.clone(), file);
+                }
+                _ => {}
+            }
+            if programs.len() + comparisons.len() > SCRIPT_FILES {
+                let message = format!("the script names more than {SCRIPT_FILES} files");
+                return Err(source.problem(*line, message).into());
+            }
         }
         Ok(Runnable {
             script: script.into(),

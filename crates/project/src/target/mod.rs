@@ -177,7 +177,6 @@ impl Target {
             chosen: None,
             spec_test: None,
             scope: scope.clone(),
-
             inputs: OnceLock::new(),
         }
     }
