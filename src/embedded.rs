@@ -7,7 +7,8 @@ pub const SAIL: BundledSail = BundledSail::new(&SAIL_FOLDER);
 
 static SAIL_FOLDER: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/sail");
 
-/// Identifies this build of hackbuild: the source of every crate, the locked dependencies and the built-in runners.
+/// Identifies this build of hackbuild: the source of every crate, the locked dependencies and the
+/// built-in runners.
 pub fn code_identity() -> Digest {
     Digest::of(concat!(env!("HACKBUILD_SOURCE"), env!("HACKBUILD_BUILD")).as_bytes())
 }
@@ -21,8 +22,8 @@ pub fn purity_rules() -> Digest {
 mod tests {
     use std::path::Path;
 
-    /// `build.rs` learns of the crates from Cargo, and this test finds them on the disk instead. So a crate or a file that
-    /// the identity leaves out makes the two digests differ.
+    /// `build.rs` learns of the crates from Cargo, and this test finds them on the disk instead. So a
+    /// crate or a file that the identity leaves out makes the two digests differ.
     #[test]
     fn the_identity_covers_every_source_file_of_every_crate() {
         let repository = Path::new(env!("CARGO_MANIFEST_DIR"));

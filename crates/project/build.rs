@@ -1,4 +1,5 @@
-//! Tells the root package's build script where this crate's source is, so that the cache's identity covers that source.
+//! Tells the root package's build script where this crate's source is, so that the cache's identity
+//! covers that source.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -53,8 +53,8 @@ impl DapArgs {
     }
 }
 
-/// Returns whether the target is a case, or a script that can be run. An interactive script, such as
-/// the course's `Fill.tst`, stands for its program.
+/// Returns whether the target is a case, or a script that can be run. An interactive script, such
+/// as the course's `Fill.tst`, stands for its program.
 fn names_test(selection: &Selection, context: &Context) -> bool {
     let target = &selection.targets[0];
     let has_extension = |wanted| {

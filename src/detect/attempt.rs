@@ -14,7 +14,7 @@ use super::survey::{is_ignored, names_job, quoted};
 use super::{Detector, Interrupted};
 use crate::report::describe;
 
-/// The most programs that are tried of those that one build makes.
+/// If one build makes several programs, at most this many are tried.
 const MOST_PRODUCTS: usize = 4;
 
 /// The most folders that are created for the output of a Makefile.
@@ -143,6 +143,7 @@ impl Failure {
         ) || (!self.has_run && SIGNS_OF_MORE_SOURCE.into_iter().any(says))
     }
 
+    /// Returns the folder into which the build could not write, because the folder does not exist.
     fn absent_output_folder(&self) -> Option<String> {
         self.output().iter().find_map(|line| {
             let line = line.strip_suffix(": No such file or directory")?;
@@ -181,7 +182,8 @@ impl Attempt<'_> {
                     Outcome::Failed(failure) => *failure,
                 };
                 let may_lack_files = failure.may_lack_files();
-                // A larger set of inputs says more only if it has supplied a missing file.
+                // The failure with a larger set of inputs is kept only if the tool has now run, or
+                // if the larger set has supplied a missing file.
                 let has_got_further = furthest.as_ref().is_none_or(|earlier| {
                     failure.has_run
                         || (earlier.missing() == Some(&MissingThing::File)

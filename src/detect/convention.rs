@@ -63,7 +63,7 @@ const START_UP_ERRORS: [&str; 8] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Evidence {
     None,
-    /// The tool wrote the right file, but not what any finished tool would write.
+    /// The tool wrote the expected file, but the file lacks the sample's evidence.
     WroteFile,
     Translated,
 }
@@ -96,6 +96,8 @@ impl Tried {
         self.evidence.iter().filter(|&&each| each >= least).count()
     }
 
+    /// Returns a value that is greater for a better table. Translated samples count first, and
+    /// then the samples for which any file was written.
     pub fn score(&self) -> (usize, usize) {
         (
             self.count(Evidence::Translated),

@@ -19,7 +19,8 @@ pub struct Job {
     pub vocabulary: &'static [&'static [&'static str]],
     /// Words by which a program that does several jobs may be told to do this job.
     pub subcommands: &'static [&'static str],
-    /// The first sample is the least that the tool must handle, and any other is a folder.
+    /// The first sample is the simplest input that the tool must handle. A second sample is a folder
+    /// with several files.
     pub samples: &'static [Sample],
 }
 

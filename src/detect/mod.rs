@@ -242,9 +242,10 @@ impl Detector<'_> {
         }
         self.rank_failed(job, survey, &mut failed);
         for (main, failures) in failed {
-            // A module of the tool may have a `main` for debugging. A program that only its
-            // vocabulary suggested may be any other tool, if it runs and a deliberate tool of the
-            // same age does the job.
+            // Two kinds of failed candidate do not count against the chosen tool. The first is a
+            // module of that tool, which may have a `main` for debugging. The second is a program
+            // that runs, and whose path names no tool. It is taken to have some other purpose,
+            // unless the chosen tool is a copy or differs from it in age.
             let is_irrelevant = chosen.is_some_and(|chosen| {
                 let recency = |file: &CodeFile| self.workspace.recency(&file.path);
                 let is_other_tool = main.is_named_for(job).is_none()

@@ -22,7 +22,7 @@ pub(super) struct ConformanceFolder {
     /// The tests of every profile. The profiles alternate, so that the shared work of each profile
     /// starts at the same time.
     tests: Vec<Member>,
-    /// The `.sail` files that are in no profile's folder, or deeper in one.
+    /// The `.sail` files that are not directly in the folder of a profile.
     others: Vec<Located>,
 }
 
@@ -142,6 +142,7 @@ impl ConformanceFolder {
         None
     }
 
+    /// Removes the files that need no test of their own, because another test includes them.
     fn drop_parts(&mut self) {
         let mut wholes = BTreeMap::<&str, Vec<&Member>>::new();
         for whole in &self.tests {

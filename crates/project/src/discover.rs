@@ -121,6 +121,7 @@ impl Project {
             .then(|| self.root.join(way))
     }
 
+    /// Returns the targets that one TARGET argument stands for.
     fn named(&self, argument: &Path, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
         let shown = argument.to_string_lossy();
         let resolved = self.reader.locate(&self.here, argument);
@@ -265,6 +266,7 @@ impl Project {
         Ok(targets)
     }
 
+    /// Returns the program that `play` runs for `argument`. A frontend may have to make the program.
     fn played(&self, argument: &Path) -> Result<Target, Usage> {
         let path = self
             .program_named(argument)
@@ -355,6 +357,7 @@ impl Project {
         }
     }
 
+    /// Returns the error for an argument that names nothing, with a similar name if there is one.
     fn unknown(&self, argument: &str) -> Usage {
         let listed = self.listed().unwrap_or_default();
         let names = listed

@@ -40,8 +40,8 @@ impl ParseTreeFiles {
     }
 }
 
-/// Returns the class that the file `STEM.xml` describes, with the analyzers that should write such a
-/// file. Returns `None` if there is no such analyzer, in which case the file is not a test.
+/// Returns the class that the file `STEM.xml` describes, with the analyzers that should write such
+/// a file. Returns `None` if there is no such analyzer, in which case the file is not a test.
 pub(crate) fn class_and_analyzers<'a>(
     beside: Folder<'a>,
     stem: &str,

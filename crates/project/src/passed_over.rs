@@ -18,6 +18,7 @@ const PLACES: usize = 5;
 pub(super) enum Omission {
     /// No target was named, and the project has a `programs/`.
     NotListed,
+    /// The file is below a folder that is marked as a cache.
     Tagged,
     /// The file is a Sail test in `tests/sail/`, but is not directly in the folder of a profile.
     NoProfile,

@@ -16,10 +16,12 @@ use super::file_cache::FileCache;
 use super::file_system::{Disk, Entries, Entry, FileSystem, is_absent};
 use super::lookup::{Answer, EntryFilter, Lookup, SourceSummary, folded};
 
-/// Linux has the same two limits.
+/// The most links that are followed in one path. Linux has the same limit.
 const MOST_LINKS: u32 = 40;
+/// The greatest length of a path. Linux has the same limit.
 const PATH_BYTES: usize = 4096;
 
+/// The most names in a folder that [`Reader::list_if_small`] lists.
 const SMALL_FOLDER: usize = 200;
 
 /// The names in a folder, by their [`folded`] path.

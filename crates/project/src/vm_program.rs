@@ -30,10 +30,12 @@ const USUAL_LIBRARY: &str = "tools/OS";
 pub struct VmProgram {
     /// The path of the program's folder and the program's name, as in [`Translation::wanted`].
     pub wanted: String,
-    /// These two include the class under test, unless that class is to be supplied.
+    /// `vm_files` and `jack_files` include the class under test, unless that class is to be
+    /// supplied.
     pub vm_files: Vec<Source>,
     pub jack_files: Vec<Source>,
-    /// The frontend that compiles the Jack files. A node's id covers it through the node's inputs.
+    /// The frontend that compiles the Jack files. It is not serialized, because a node's id covers
+    /// the frontend through the node's inputs.
     #[serde(skip)]
     pub compiler: Option<Arc<Frontend>>,
     pub library: Vec<Source>,
@@ -105,7 +107,7 @@ impl VmProgram {
             program
                 .add_class_under_test(folder)
                 .map_err(LoadError::Unreadable)?;
-            // Project 10 has an `ArrayTest` too, which is about no class.
+            // Project 10 has an `ArrayTest` too, which does not test a class of the OS.
             if program.class_file().is_none() {
                 program.class_under_test = None;
             }
@@ -301,9 +303,9 @@ impl Folder<'_> {
         os_class_of(self.folder.file_name()?.to_str()?)
     }
 
-    /// Reads the nearest file called `name` in the folders just above this folder. Those may be
-    /// outside the project, since a student often works in the test's own folder, so no link is
-    /// followed.
+    /// Reads the nearest file called `name` in the folders just above this folder. Those folders may
+    /// be outside the project, since a student often works in the test's own folder. A link must
+    /// lead into the project, or stay in the folder in which it was found.
     fn file_above(&self, name: &str) -> Result<Option<Source>, String> {
         for above in self.folder.ancestors().skip(1).take(CLASS_LEVELS) {
             if self.reader.locate(above, name).is(Entry::File) {

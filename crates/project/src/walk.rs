@@ -15,8 +15,8 @@ use super::reader::Reader;
 pub(super) struct Located {
     /// The path as the user knows it.
     pub path: PathBuf,
-    /// The real path. A file's has no link above its last component, and a folder's has no link at
-    /// all.
+    /// The real path. For a file, it has no link above its last component. For a folder, it has no
+    /// link at all.
     pub real: PathBuf,
 }
 

@@ -173,8 +173,8 @@ fn line_ending(workspace: &dyn Workspace, job: &Job) -> &'static str {
     content.map_or("\n", |blob| line_ending_of(blob.bytes()))
 }
 
-/// Returns patterns for those programs of `job` that are in `project`, or with `is_inside` unset,
-/// for all its other programs.
+/// Returns patterns for the sources of `job` that are in `project`. If `is_inside` is false, the
+/// patterns are for the sources outside that project instead.
 fn project_folders(
     workspace: &dyn Workspace,
     job: &Job,
@@ -210,6 +210,7 @@ fn project_folders(
             },
         );
     }
+    // An empty list would make the frontend serve every source.
     if patterns.is_empty() {
         return vec![format!(
             "**/{:02}/**",

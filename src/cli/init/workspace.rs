@@ -13,7 +13,7 @@ use crate::detect::{IGNORED_FOLDERS, Workspace};
 /// The most files and folders that are looked at.
 const MAX_ENTRIES: usize = 100_000;
 
-/// The variables that move a usual place of packages elsewhere.
+/// The usual folders of downloaded packages, each with the environment variable that moves it.
 const MOVED_PLACES: [(&str, &str); 3] = [
     ("~/.cargo", "CARGO_HOME"),
     ("~/go/pkg/mod", "GOMODCACHE"),

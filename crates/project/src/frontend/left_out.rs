@@ -12,7 +12,8 @@ use serde::Serialize;
 use super::compiled::{extension, is_compiled};
 use crate::CONFIG_FILE;
 
-/// The course's own files, documents, reports, Python's bytecode, and the backups and project files of editors.
+/// The course's own files, documents, reports, Python's bytecode, and the backups and project files
+/// of editors.
 const UNRELATED_EXTENSIONS: [&str; 26] = [
     "csproj", "filters", "iml", "sln", "user", "vcxproj", "bat", "asm", "bak", "cases", "cmp",
     "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf", "png", "pyc", "sail", "tst",

@@ -188,8 +188,8 @@ pub fn as_argument(path: &str) -> String {
     }
 }
 
-/// Returns the frontends that serve any of the sources at `paths`. `job` is as in [`FrontendConfig::job`].
-/// A frontend without `for` serves them only if no other frontend does.
+/// Returns the frontends that serve any of the sources at `paths`. `job` is as in
+/// [`FrontendConfig::job`]. A frontend without `for` serves them only if no other frontend does.
 pub fn serving<'a>(
     frontends: &'a [Arc<Frontend>],
     job: [&str; 2],

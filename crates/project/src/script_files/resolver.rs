@@ -220,6 +220,8 @@ impl Resolver<'_> {
         Ok(runnable)
     }
 
+    /// Loads the program that `name` stands for. A frontend's result takes precedence over any file,
+    /// and an `.asm` file with instructions takes precedence over the `.hack` file beside it.
     pub(super) fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, FileError> {
         let loaded = |text| LoadedProgram::new(text, line);
         let path = Path::new(name);
@@ -251,8 +253,8 @@ impl Resolver<'_> {
         })
     }
 
-    /// Returns what makes the program `name`, if its folder has sources for a frontend. It is an
-    /// error if a frontend should make the program and cannot.
+    /// Returns the translation that makes the program `name`, if its folder has sources for a
+    /// frontend. Fails if a frontend should make the program and cannot.
     pub(super) fn translation(&self, name: &str) -> Result<Option<Translation>, String> {
         let way = PathBuf::from(name.replace('\\', "/"));
         let Some((way, stem)) = way.parent().zip(way.file_stem()) else {

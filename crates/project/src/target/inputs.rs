@@ -59,7 +59,8 @@ impl Inputs {
         }
     }
 
-    /// Returns the user's files that the test is about. Of a chip, that is only the chip's own file.
+    /// Returns the user's files that the test is about. For a chip, the files of its parts are left
+    /// out.
     pub fn tested_files(&self) -> Vec<&Source> {
         match self {
             Self::VmScript(ScriptFiles {

@@ -41,8 +41,9 @@ pub enum Kind {
     Cases,
     /// A program that is played and not tested. A frontend may make the program.
     Played,
-    /// A VM program without a script. The target's real path is a `.vm` or `.jack` file of the program,
-    /// or else the name of the program's folder inside that folder.
+    /// A VM program without a script. The target's real path is a `.vm` or `.jack` file of the
+    /// program. If the user named a folder such as `Pong`, the real path is `Pong/Pong`, which need
+    /// not exist.
     Vm {
         is_played: bool,
     },
@@ -50,7 +51,7 @@ pub enum Kind {
     ParseTree,
     /// An `.hdl` file. A chip that the course specifies has one case, which is its specification test.
     Chip,
-    /// A specification test of a frontend. Its path is no file.
+    /// A specification test of a frontend. No file exists at the target's path.
     Spec,
     /// A `.sail` file. It has a profile if it is in the folder of that profile.
     Conformance(Option<Profile>),
