@@ -1,5 +1,6 @@
 //! Breakpoints, stepping, and the rules for where a live run stops.
 
+use std::collections::HashSet;
 use std::io;
 
 use hackbuild_formats::manifest::Op;
@@ -9,14 +10,13 @@ use hackbuild_formats::script::Variable;
 use hackbuild_formats::vm;
 use hackbuild_pipeline::{Launch, LiveProgram};
 
+use super::cells::LCL;
 use super::machine::Machine;
 use crate::report::{DescribedResult, live_fault};
 use crate::session::Session;
 
 /// The number of steps to run before the user's input is checked again.
 pub const SLICE_STEPS: u64 = 3_000_000;
-
-const LCL: Variable = Variable::Ram(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -210,7 +210,8 @@ impl<'a> Stepper<'a> {
             return Ok(false);
         }
         // A recursive call returns to the same address, but with another LCL.
-        let is_caller = Condition(Side::Variable(LCL), Op::Eq, Side::Number(caller.locals));
+        let lcl = Side::Variable(Variable::Ram(LCL));
+        let is_caller = Condition(lcl, Op::Eq, Side::Number(caller.locals));
         let address = linked.program.past_labels(caller.address + 1);
         self.breakpoints.lines.push((address, Some(is_caller)));
         self.awaits_return = true;
@@ -221,7 +222,7 @@ impl<'a> Stepper<'a> {
     fn has_returned(&mut self) -> io::Result<bool> {
         Ok(match self.breakpoints.lines.last() {
             Some(&(address, Some(Condition(_, _, Side::Number(locals))))) if self.awaits_return => {
-                self.machine.position.pc == address && self.machine.read_cell(1)? == locals
+                self.machine.position.pc == address && self.machine.read_cell(LCL)? == locals
             }
             _ => false,
         })
@@ -229,6 +230,8 @@ impl<'a> Stepper<'a> {
 
     /// Moves by one instruction or by one line. A line of Hack+ can be several instructions.
     fn step(&mut self, direction: Direction, granularity: Granularity) -> io::Result<StopReason> {
+        // A loop that jumps into the middle of a line may never reach the start of a line.
+        let mut visited = HashSet::new();
         loop {
             let start = self.machine.position.step;
             let target = match direction {
@@ -237,7 +240,8 @@ impl<'a> Stepper<'a> {
             };
             self.machine.seek(target)?;
             let position = self.machine.position;
-            let is_stuck = position.step == start || position.has_ended();
+            let is_stuck =
+                position.step == start || position.has_ended() || !visited.insert(position.pc);
             if granularity == Granularity::Instruction || is_stuck || !self.is_inside_line() {
                 return Ok(self.failure_or_end().unwrap_or(StopReason::Step));
             }

@@ -37,6 +37,11 @@ fn reference_of(source: &hackbuild_project::Source) -> i64 {
     (number >> 1).max(1)
 }
 
+/// Resolves symbolic links. The path of a file that has been deleted is returned unchanged.
+fn real_path(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
 impl<'a> Debuggee<'a> {
     pub fn new(stepper: Stepper<'a>, project_root: &Path) -> Self {
         let file = |source: &hackbuild_project::Source| match source.origin {
@@ -109,7 +114,7 @@ impl<'a> Debuggee<'a> {
             .iter()
             .position(|file| match (file, &source.path) {
                 (ClientFile::OnDisk { path: own, .. }, Some(path)) => {
-                    dunce::canonicalize(own).ok() == dunce::canonicalize(path).ok()
+                    real_path(own) == real_path(Path::new(path))
                 }
                 (ClientFile::OnDisk { .. }, None) => false,
                 (ClientFile::Reference(own), _) => source.source_reference == Some(*own),

@@ -6,7 +6,6 @@ use anyhow::bail;
 use hackbuild_formats::profile::MEMORY_WORDS;
 use hackbuild_formats::runner_input::Side;
 use hackbuild_formats::script;
-use hackbuild_formats::vm::POINTERS;
 use hackbuild_pipeline::LiveProgram;
 
 use super::protocol::{AccessType, ResponseBody, Scope, Variable};
@@ -76,9 +75,8 @@ pub fn list(machine: &mut Machine, reference: u64) -> anyhow::Result<ResponseBod
             )?
         }
         (VM_SCOPE, _) => {
-            let pointers = POINTERS.map(String::from).into_iter().zip(0..);
             let stack = cells::top_of_stack(machine)?.into_iter().map(by_address);
-            with_values(machine, pointers.chain(stack))?
+            with_values(machine, cells::pointers().chain(stack))?
         }
         (MEMORY_SCOPE, _) => memory_pages(),
         _ => match page_addresses(reference) {

@@ -3,7 +3,6 @@
 use std::io;
 
 use hackbuild_formats::profile::{KEYBOARD, MEMORY_WORDS, SCREEN};
-use hackbuild_formats::vm::POINTERS;
 use hackbuild_pipeline::{LinkedVm, LiveProgram};
 use hackbuild_project::{Origin, Source};
 
@@ -77,11 +76,8 @@ pub fn read(machine: &mut Machine, first_address: Option<u16>) -> io::Result<Vie
             (registers, None)
         }
         LiveProgram::Vm(linked) => {
-            let pointers = POINTERS.map(String::from).into_iter().zip(0..);
-            (
-                with_values(pointers, &ram),
-                Some(vm_state(machine, linked, &ram)?),
-            )
+            let pointers = with_values(cells::pointers(), &ram);
+            (pointers, Some(vm_state(machine, linked, &ram)?))
         }
     };
     registers.extend(with_values([("KBD".into(), KEYBOARD)], &ram));
