@@ -53,6 +53,7 @@ impl Server {
         let tests: Vec<_> = self
             .tests_of(&document.path)
             .into_iter()
+            .filter_map(|(test, described)| Some((test, described?)))
             .filter(|(_, described)| {
                 described
                     .steps

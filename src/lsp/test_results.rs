@@ -23,8 +23,8 @@ use crate::report::{DescribedResult, Details};
 
 impl Server {
     /// Returns the tests that are written in the file at `path` or that run it, with their
-    /// verdicts. A test without a verdict on the current text is left out.
-    pub(super) fn tests_of(&self, path: &Path) -> Vec<(&Test, &DescribedResult)> {
+    /// verdicts. The verdict is `None` for a test that is still running.
+    pub(super) fn tests_of(&self, path: &Path) -> Vec<(&Test, Option<&DescribedResult>)> {
         let Some((workspace, plan)) = self.current_plan(path) else {
             return Vec::new();
         };
@@ -38,10 +38,8 @@ impl Server {
         };
         let mut tests = Vec::new();
         for test in plan.snapshot.tests.iter() {
-            if (test.target.path == path || runs_file(test))
-                && let Some(described) = workspace.verdicts.get(&test.id)
-            {
-                tests.push((test, described));
+            if test.target.path == path || runs_file(test) {
+                tests.push((test, workspace.verdicts.get(&test.id)));
             }
         }
         tests
@@ -55,12 +53,12 @@ impl Server {
         let assertion_lines = assertion_lines(document);
         let first_line = line_of_chip(document).unwrap_or(1);
         // For each line and test name, this holds the result with the most steps on any profile.
-        // It holds `None` once one of those tests has not passed.
+        // It holds `None` if any of those tests has not passed or is still running.
         let mut marks: BTreeMap<(u32, &str), Option<&DescribedResult>> = BTreeMap::new();
         for (test, described) in self.tests_of(&document.path) {
-            let pass = match described.verdict {
-                Verdict::Skip => continue,
-                Verdict::Pass => Some(described),
+            let pass = match described.map(|described| described.verdict) {
+                Some(Verdict::Skip) => continue,
+                Some(Verdict::Pass) => described,
                 _ => None,
             };
             let (name, lines) = if test.target.path != document.path {
