@@ -16,7 +16,7 @@ use super::Server;
 use super::complete::{self, Candidates};
 use super::document::{Document, touches};
 
-/// The pins of a chip, which is built in unless it has a file.
+/// The name and the pins of a chip. A built-in chip has no locations.
 struct Interface {
     name: String,
     pins: Vec<Pin>,
@@ -47,7 +47,7 @@ impl Pin {
 impl Interface {
     fn of_file(document: &Document) -> Self {
         let mut chip = Self {
-            name: stem(document),
+            name: document.stem(),
             pins: Vec::new(),
             location: Some(document.location(0..0)),
         };
@@ -117,15 +117,6 @@ impl Interface {
     }
 }
 
-fn stem(document: &Document) -> String {
-    document
-        .path
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
-}
-
 impl Server {
     fn file_beside(&self, document: &Document, name: &str) -> Option<Document> {
         self.read_document(
@@ -134,7 +125,7 @@ impl Server {
         )
     }
 
-    /// As in a test, a file in the chip's folder comes before a built-in chip.
+    /// As in a test, a file in the chip's folder takes precedence over a built-in chip.
     fn part(&self, document: &Document, name: &str) -> Option<Interface> {
         match self.file_beside(document, &format!("{name}.hdl")) {
             Some(file) => Some(Interface::of_file(&file)),
@@ -159,7 +150,7 @@ impl Server {
             )
         };
         let mut chip = ChipFiles {
-            name: stem(document),
+            name: document.stem(),
             sources: BTreeMap::new(),
             roms: BTreeMap::new(),
             rules: Rules::Simulator,
@@ -202,12 +193,23 @@ impl Server {
         words.iter().filter(|word| is_driven(word)).collect()
     }
 
+    /// Returns the place where the internal pin `name` is connected to a part's output.
+    fn driver_of<'a>(
+        &self,
+        document: &Document,
+        words: &'a [Word],
+        name: &str,
+    ) -> Option<&'a Word<'a>> {
+        let pins = self.internal_pins(document, words);
+        pins.into_iter().find(|pin| pin.text == name)
+    }
+
     pub(super) fn chip_completions(
         &self,
         document: &Document,
         cursor: usize,
     ) -> Option<Vec<CompletionItem>> {
-        // With a letter at the cursor, there is a word there even if nothing has been typed yet.
+        // A letter is inserted at the cursor, so that a word is found even if nothing has been typed.
         let (before, after) = document.text().split_at(cursor);
         let text = format!("{before}x{after}");
         let words = hdl::words(&text);
@@ -218,7 +220,7 @@ impl Server {
         let part;
         let mut candidates = Candidates::new();
         match typed.role {
-            // The `;` that ends a part asks for completions, because it does so in assembly.
+            // `;` triggers completion for the sake of assembly, but here it only ends a part.
             Role::Part if before.ends_with(';') => return None,
             Role::Part => return Some(self.part_completions(document, range, after)),
             Role::PartPin { part: name } => {
@@ -263,13 +265,10 @@ impl Server {
             .iter()
             .filter(|chip| chip.is_built_in())
             .map(Interface::built_in);
-        let files = document
-            .path
-            .parent()
-            .map(|folder| self.read_documents(folder, "hdl", &document.profiles));
-        let chips = built_in.chain(files.iter().flatten().map(Interface::of_file));
+        let files = self.read_siblings(document);
+        let chips = built_in.chain(files.iter().map(Interface::of_file));
         let mut chips: BTreeMap<_, _> = chips.map(|chip| (chip.name.clone(), chip)).collect();
-        chips.remove(&stem(document));
+        chips.remove(&document.stem());
         let is_line_end = text_after
             .lines()
             .next()
@@ -324,14 +323,11 @@ impl Server {
                 match Interface::of_file(document).pin(name) {
                     Some(pin) => format!("{name}: {}", pin.describe()),
                     None => {
-                        let driver = self
-                            .internal_pins(document, &words)
-                            .into_iter()
-                            .find(|other| other.text == name)?;
+                        let driver = self.driver_of(document, &words, name)?;
                         let Role::Signal { part, pin } = driver.role else {
                             return None;
                         };
-                        let line = document.range(driver.span.clone()).start.line + 1;
+                        let line = document.line_number(driver.span.start);
                         format!("{name}: an internal pin, from {pin} of the {part} on line {line}")
                     }
                 }
@@ -354,10 +350,7 @@ impl Server {
             Role::PartPin { part } => self.part(document, part).and_then(of_pin),
             Role::Pin { .. } | Role::Signal { .. } => {
                 of_pin(Interface::of_file(document)).or_else(|| {
-                    let driver = self
-                        .internal_pins(document, &words)
-                        .into_iter()
-                        .find(|other| other.text == word.text)?;
+                    let driver = self.driver_of(document, &words, word.text)?;
                     Some(document.location(driver.span.clone()))
                 })
             }

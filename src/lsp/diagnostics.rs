@@ -286,11 +286,7 @@ impl Server {
             },
             "hdl" => return self.check_chip(document),
             "vm" => {
-                let class = &document
-                    .path
-                    .file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy();
+                let class = &document.stem();
                 return vm::check_alone(vm::File { class, text });
             }
             "cases" => asm::read_cases_file(text).err(),

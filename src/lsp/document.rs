@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ops;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{
     Location, Position, PositionEncodingKind, Range, TextDocumentContentChangeEvent, Uri,
@@ -102,8 +102,13 @@ impl Document {
 
     /// Returns the file's extension in lower case.
     pub fn extension(&self) -> String {
-        let extension = self.path.extension().unwrap_or_default();
-        extension.to_string_lossy().to_lowercase()
+        extension_of(&self.path)
+    }
+
+    /// Returns the file's name without its extension, which is the name of a chip or a class.
+    pub fn stem(&self) -> String {
+        let stem = self.path.file_stem().unwrap_or_default();
+        stem.to_string_lossy().into_owned()
     }
 
     /// Analyses the text as assembly, which succeeds even if some lines have errors. Returns `None`
@@ -177,6 +182,11 @@ impl Document {
         self.encoding.end_of_line(index as u32 + 1, preceding)
     }
 
+    /// Returns the number of the line that holds `offset`. Lines are numbered from 1.
+    pub fn line_number(&self, offset: usize) -> u32 {
+        self.position(offset).line + 1
+    }
+
     pub fn range(&self, span: ops::Range<usize>) -> Range {
         Range::new(self.position(span.start), self.position(span.end))
     }
@@ -184,6 +194,12 @@ impl Document {
     pub fn location(&self, span: ops::Range<usize>) -> Location {
         Location::new(self.uri.clone(), self.range(span))
     }
+}
+
+/// Returns the extension of `path` in lower case.
+pub fn extension_of(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
 }
 
 /// Whether a cursor at `offset` is on `span`. A cursor just after the last character counts.

@@ -1,4 +1,4 @@
-//! Copies of what frontends have made, so that an editor can open them.
+//! Copies of the files that frontends have generated, so that an editor can open them.
 //!
 //! The server publishes nothing in `.build`, because its sources may be unsaved. A report still
 //! points into such files, so they are copied to a temporary folder. A copy never changes.
@@ -46,12 +46,13 @@ impl GeneratedFiles {
         Ok(copies)
     }
 
+    /// Whether the real path `path` is one of the copies.
     pub fn contains(&self, path: &Path) -> bool {
-        let is_it = |copy: &PathBuf| {
+        let is_same_file = |copy: &PathBuf| {
             copy.file_name() == path.file_name()
                 && dunce::canonicalize(copy).is_ok_and(|copy| copy == path)
         };
-        self.by_content.lock().values().any(is_it)
+        self.by_content.lock().values().any(is_same_file)
     }
 }
 

@@ -1,13 +1,13 @@
 //! Links from a test script to the files that its `load` and `compare-to` commands name.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gen_lsp_types::DocumentLink;
 use hackbuild_formats::script;
 
 use super::Server;
-use super::document::Document;
+use super::document::{Document, extension_of};
 
 pub struct FileLink {
     /// The bytes of the script that hold the file's name.
@@ -42,10 +42,7 @@ impl Server {
             let named = folder.join(text[span.clone()].replace('\\', "/"));
             // A script that loads `X.hack` runs what `X.asm` assembles to, so the link leads there.
             let mut found = None;
-            if named
-                .extension()
-                .is_some_and(|extension| extension == "hack")
-            {
+            if extension_of(&named) == "hack" {
                 found = self.find_file(&named.with_extension("asm"));
             }
             if let Some(path) = found.or_else(|| self.find_file(&named)) {
@@ -53,18 +50,5 @@ impl Server {
             }
         }
         links
-    }
-
-    /// Looks for `path` in the editor and on the disk. A name that differs only in letter case also
-    /// matches, because scripts are often written on systems that ignore case.
-    pub(super) fn find_file(&self, path: &Path) -> Option<PathBuf> {
-        if self.documents.contains_key(path) || path.is_file() {
-            return Some(path.to_owned());
-        }
-        let entries = path.parent()?.read_dir().ok()?;
-        entries
-            .flatten()
-            .map(|entry| entry.path())
-            .find(|sibling| sibling.as_os_str().eq_ignore_ascii_case(path))
     }
 }

@@ -2,14 +2,15 @@
 //! the editor's unsaved buffers as sources.
 //!
 //! One event loop owns all the state. Whatever can be learned from the text of a single file is
-//! answered at once. Verdicts come from a [`Workspace`] for each folder, which runs the tests on another thread.
-//! No verdict is shown while an edit has yet to reach that thread, because the verdict might be
-//! about an older text.
+//! answered at once. Verdicts come from a [`Workspace`] for each folder, which runs the tests on
+//! another thread. No verdict is shown while an edit has yet to reach that thread, because the
+//! verdict might be about an older text.
 
 mod chips;
 mod complete;
 mod diagnostics;
 mod document;
+mod files;
 mod generated;
 mod hover;
 mod links;
@@ -84,7 +85,7 @@ struct Server {
     /// serves a client that has no folder open.
     follows_documents: bool,
     last_status: Option<Status>,
-    /// The notes that the client has had.
+    /// The notes that have already been sent to the client.
     known_notes: HashSet<String>,
     /// How many times a document has been opened, changed or closed.
     edit_count: u64,
@@ -295,13 +296,10 @@ impl Server {
     /// older text than the editor's.
     fn current_plan(&self, path: &Path) -> Option<(&Workspace, &Plan)> {
         let workspace = self.workspace_of(path).or(self.workspaces.first())?;
-        Some((
-            workspace,
-            workspace
-                .plan
-                .as_ref()
-                .filter(|_| workspace.has_caught_up())?,
-        ))
+        if !workspace.has_caught_up() {
+            return None;
+        }
+        Some((workspace, workspace.plan.as_ref()?))
     }
 
     /// Returns the URI by which the client knows the file whose real path is `path`.

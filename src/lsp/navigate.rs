@@ -3,13 +3,11 @@
 //! A program and the `.cases` file of the same name share their symbols, so all three requests
 //! cover both files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops;
-use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{Location, Range, TextEdit, Uri, WorkspaceEdit};
 use hackbuild_formats::asm::{self, Binding};
-use hackbuild_project::{Profiles, Source};
 
 use super::Server;
 use super::document::{Document, touches};
@@ -34,49 +32,6 @@ struct Reference {
 }
 
 impl Server {
-    /// Returns the editor's text of a file if it is open, and otherwise the text on the disk.
-    pub(super) fn read_document(&self, path: &Path, profiles: &Profiles) -> Option<Document> {
-        let text = match self.documents.get(path) {
-            Some(open) => open.text().to_owned(),
-            None => Source::on_disk(path)?.blob.text().into_owned(),
-        };
-        let uri = self.uri_of(path);
-        Some(Document::new(
-            uri,
-            path.into(),
-            text,
-            self.encoding,
-            profiles.clone(),
-        ))
-    }
-
-    /// Returns the files with this extension in `folder`, as the editor has them.
-    pub(super) fn read_documents(
-        &self,
-        folder: &Path,
-        extension: &str,
-        profiles: &Profiles,
-    ) -> Vec<Document> {
-        let on_disk = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let paths: BTreeSet<_> = on_disk.chain(self.documents.keys().cloned()).collect();
-        let is_wanted = |path: &&PathBuf| {
-            path.parent() == Some(folder)
-                && path
-                    .extension()
-                    .is_some_and(|own| own.eq_ignore_ascii_case(extension))
-        };
-        paths
-            .iter()
-            .filter(is_wanted)
-            .filter_map(|path| self.read_document(path, profiles))
-            .collect()
-    }
-
     pub(super) fn symbol_at(&self, document: &Document, cursor: usize) -> Option<Symbol> {
         let path = &document.path;
         let (program_path, cases_path) = match document.extension().as_str() {

@@ -10,7 +10,7 @@ use hackbuild_project::{Profiles, Project};
 use lsp_server::Notification;
 use serde_json::from_value;
 
-use super::document::Document;
+use super::document::{Document, extension_of};
 use super::{Server, uri};
 
 impl Server {
@@ -91,7 +91,7 @@ impl Server {
             let text = self.documents.get(&path).map(Document::text);
             workspace.edit(&path, text, self.edit_count);
         }
-        if path.extension().is_some_and(|extension| extension == "hdl") {
+        if extension_of(&path) == "hdl" {
             self.recheck_chips();
         }
         self.unpublished_files.insert(path);

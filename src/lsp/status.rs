@@ -1,4 +1,4 @@
-//! Tells the client how the tests stand, whenever that changes.
+//! Sends the status of the tests to the client, whenever that status changes.
 
 use gen_lsp_types::InlayHintRefreshRequest;
 use lsp_server::Notification;

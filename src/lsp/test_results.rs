@@ -265,7 +265,7 @@ fn line_of_chip(document: &Document) -> Option<u32> {
         return None;
     }
     let name = hdl::words(document.text()).into_iter().next()?;
-    Some(document.range(name.span).start.line + 1)
+    Some(document.line_number(name.span.start))
 }
 
 /// Returns the lines of the document's `.assert` directives, starting at 1.

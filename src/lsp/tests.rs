@@ -1,7 +1,7 @@
 //! Tests of the server's event loop over an in-memory connection.
 //!
 //! These servers have no workspace, so they run no programs. Verdicts are tested in
-//! `tests/e2e/lsp.rs`. The messages are written as JSON, to check what a client really sees.
+//! `tests/e2e/lsp/`. The messages are written as JSON, to check what a client really sees.
 
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -21,7 +21,7 @@ struct Line<'a> {
     span: Range<usize>,
 }
 
-fn lines(text: &str) -> Vec<Line<'_>> {
+fn read_lines(text: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut start = 0;
     for line in text.split(['\n', '\r']) {
@@ -55,19 +55,12 @@ fn labels_around<'a>(
 }
 
 impl Server {
-    fn classes_beside(&self, document: &Document) -> Vec<Document> {
-        let folder = document.path.parent();
-        folder
-            .map(|folder| self.read_documents(folder, "vm", &document.profiles))
-            .unwrap_or_default()
-    }
-
     pub(super) fn vm_completions(
         &self,
         document: &Document,
         cursor: usize,
     ) -> Option<Vec<CompletionItem>> {
-        let lines = lines(document.text());
+        let lines = read_lines(document.text());
         let (here, labels) = labels_around(&lines, cursor);
         let before = &document.text()[lines[here].span.start..cursor];
         let typed = before.rsplit(char::is_whitespace).next()?;
@@ -92,8 +85,8 @@ impl Server {
             }
             ["goto" | "if-goto"] => labels.map(|label| named(label.operand)).collect(),
             ["call"] => {
-                classes = self.classes_beside(document);
-                let all = classes.iter().flat_map(|class| self::lines(class.text()));
+                classes = self.read_siblings(document);
+                let all = classes.iter().flat_map(|class| read_lines(class.text()));
                 all.filter(|line| line.command == "function")
                     .map(|line| named(line.operand))
                     .collect()
@@ -109,7 +102,7 @@ impl Server {
     /// A jump leads to its label, and a call to its function. A command that the translator got
     /// wrong also leads to its assembly.
     pub(super) fn vm_definition(&self, document: &Document, cursor: usize) -> Vec<Location> {
-        let lines = lines(document.text());
+        let lines = read_lines(document.text());
         let (here, labels) = labels_around(&lines, cursor);
         let Line {
             command, operand, ..
@@ -119,15 +112,15 @@ impl Server {
             let targets = labels.filter(|label| label.operand == operand);
             locations.extend(targets.map(|label| document.location(label.span.clone())));
         } else if command == "call" {
-            for class in self.classes_beside(document) {
-                let targets = self::lines(class.text())
+            for class in self.read_siblings(document) {
+                let targets = read_lines(class.text())
                     .into_iter()
                     .filter(|line| line.command == "function" && line.operand == operand);
                 locations.extend(targets.map(|line| class.location(line.span)));
             }
         }
         if let Some((workspace, _)) = self.current_plan(&document.path) {
-            let line = document.range(cursor..cursor).start.line + 1;
+            let line = document.line_number(cursor);
             for (id, described) in &workspace.verdicts {
                 if let Some(wrong) = &described.vm_command
                     && wrong.line == line

@@ -283,7 +283,7 @@ impl Workspace {
                     self.changed_files.insert(path);
                 }
             }
-            // The server writes warnings to the client's log.
+            // The server has logged the warning. Copies from an earlier round are outdated.
             WorkspaceEvent::Warning(_) | WorkspaceEvent::Copied { .. } => {}
         }
         if self.has_caught_up() {
@@ -305,7 +305,10 @@ impl Workspace {
             .filter(lacks_copies)
             .map(|(test, _)| test.clone())
             .collect();
-        let Some(plan) = self.plan.as_ref().filter(|_| !wanted.is_empty()).cloned() else {
+        if wanted.is_empty() {
+            return;
+        }
+        let Some(plan) = self.plan.clone() else {
             return;
         };
         let cancel = self.copying.insert(Cancel::default()).clone();
@@ -331,8 +334,8 @@ impl Workspace {
         }
     }
 
-    /// Returns `text` with each generated file of `test` called by its name, since its path in
-    /// `.build` does not exist.
+    /// Replaces the path of each generated file of `test` in `text` with the file's name. The path
+    /// is in `.build`, where the server publishes nothing.
     pub fn with_short_names(&self, test: &str, mut text: String) -> String {
         for shown in self.copies.get(test).into_iter().flat_map(Copies::keys) {
             text = text.replace(
