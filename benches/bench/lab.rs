@@ -86,7 +86,7 @@ impl Lab {
         );
     }
 
-    /// A revision that nothing in this folder has seen.
+    /// Returns a revision number that has not been used in this folder, and so misses every cache.
     pub fn new_revision(&self) -> Result<u16> {
         let file = self.root.join(REVISION_FILE);
         let revision = fs_err::read_to_string(&file)?.parse::<u16>()? + 1;
@@ -139,7 +139,7 @@ pub fn published_driver(project: &Project, profile: &str, index: usize) -> Resul
     Ok(read("record")? + &read("driver")?)
 }
 
-/// Leaves the time of a file that already holds `text`.
+/// Writes `text`, unless the file already holds it, so that the modification time is kept.
 pub fn write_if_changed(path: &Path, text: &str) -> Result<()> {
     if fs_err::read(path).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());

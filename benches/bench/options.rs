@@ -27,7 +27,7 @@ pub struct Options {
     /// The number of samples in the cases that take less than a second
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
     samples: Option<u16>,
-    /// Also measure this other hackbuild, turn about, and give the ratio for every case
+    /// Also measure this other hackbuild, in alternation, and give the ratio for every case
     #[arg(long, value_name = "PATH")]
     pub baseline: Option<PathBuf>,
     /// The course's Pong.asm, for `steps` and `long-run` to measure as well
@@ -56,7 +56,7 @@ pub struct Sizes {
     pub shrink: usize,
     /// The length of a run whose steps are timed.
     pub steps: u64,
-    /// Samples of what takes less than a second, a few seconds, and longer.
+    /// The number of samples of work that takes less than a second, a few seconds, and longer.
     pub fast: usize,
     pub slow: usize,
     pub slowest: usize,

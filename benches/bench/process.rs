@@ -18,7 +18,7 @@ pub struct Finished {
     pub stdout: String,
 }
 
-/// Whose peak resident size to take.
+/// Chooses the process whose peak resident size is measured.
 #[derive(Clone, Copy)]
 pub enum Memory {
     Ignored,
@@ -45,7 +45,7 @@ pub fn run_watching(command: &mut Command, memory: Memory) -> Result<Finished> {
 }
 
 pub fn run_expecting(command: &mut Command, memory: Memory, code: i32) -> Result<Finished> {
-    // Files, because the reader of a pipe would compete with the command for a core.
+    // The output goes to files, because the reader of a pipe would compete for a core.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command
         .stdin(Stdio::null())
@@ -127,7 +127,7 @@ fn status_of(pid: u32) -> Option<(u32, u64)> {
     ))
 }
 
-/// The present size of a process and of all that it started, in bytes. A page that several share counts once.
+/// Returns the current size of a process and its descendants, in bytes. A shared page counts once.
 pub fn size_under(root: u32) -> f64 {
     let share = |pid: &u32| {
         let sizes = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;

@@ -13,7 +13,7 @@ pub fn path(index: usize) -> String {
     format!("programs/{}.asm", name(index))
 }
 
-/// 24 words. All of these have the same drivers but for the words in ROM.
+/// Returns a program of 24 words. The drivers of all such programs differ only in the words in ROM.
 pub fn small(index: usize, revision: u16) -> String {
     format!(
         ".description Seven times {index}\nSET R3, {revision}\nSET R0, {index}\nSET R1, 7\n\

@@ -29,7 +29,7 @@ impl<T> Default for Samples<T> {
 }
 
 impl<T> Samples<T> {
-    /// For what a baseline may not be able to do.
+    /// Returns samples with no baseline, for a feature that the baseline may lack.
     pub fn own(own: Vec<T>) -> Self {
         Self {
             own,
@@ -37,7 +37,7 @@ impl<T> Samples<T> {
         }
     }
 
-    /// Adds a sample from each side. They take turns at going first.
+    /// Adds a sample from each side. The sides take turns at going first.
     pub fn take<S>(
         &mut self,
         subjects: &Sides<S>,

@@ -12,7 +12,7 @@ use crate::programs::PROFILES;
 pub struct Side {
     executable: PathBuf,
     folder: PathBuf,
-    /// The files of the model that it bundles: each one's path in a project, and its text.
+    /// The path in a project and the text of each file of the executable's bundled model.
     pub model: Vec<(String, String)>,
     /// A project of one program, whose cache holds the runtime, the memos and the runners.
     pub seed: Project,
@@ -47,10 +47,7 @@ impl Side {
 
     /// A project with the model and `count` small programs. What it built in an earlier case or run is still there.
     pub fn project(&self, name: &str, count: usize) -> Result<Project> {
-        let project = Project::at(
-            &self.folder.join(format!("{name}-{count}")),
-            &self.executable,
-        );
+        let project = self.bare_project(&format!("{name}-{count}"));
         self.model
             .iter()
             .try_for_each(|(path, text)| project.write(path, text))?;
@@ -61,7 +58,7 @@ impl Side {
         Ok(project)
     }
 
-    /// Leaves `project` with what is made once from the toolchain and the model, and with nothing published.
+    /// Replaces the cache of `project` with a copy of the seed's cache, and removes its published files.
     pub fn reset(&self, project: &Project) -> Result<()> {
         project.forget_everything()?;
         run(bare("cp", &self.folder)

@@ -88,7 +88,7 @@ impl Watcher {
 }
 
 impl Drop for Watcher {
-    /// Interrupts it, so that it ends its own children.
+    /// Sends SIGINT, so that `watch` ends its own child processes.
     fn drop(&mut self) {
         if kill_process(Pid::from_child(&self.child), Signal::INT).is_ok() {
             let _ = self.child.wait();

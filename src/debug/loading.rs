@@ -51,8 +51,8 @@ impl ChosenTest {
         Ok(chosen)
     }
 
-    /// Returns the test's errors, warnings and notes. Nothing is published here, so a generated file
-    /// is not named by a path.
+    /// Returns the test's errors, warnings and notes. A generated file has not been published, so
+    /// its path is replaced with its name.
     pub fn report(&self) -> String {
         let mut text = Details::default().whole(&self.described);
         for source in &self.generated {

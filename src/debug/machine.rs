@@ -148,8 +148,8 @@ impl<'a> Machine<'a> {
         Ok(self.read(address..address + 1)?[0])
     }
 
-    /// Sets a register or a cell at the current step. The key presses at later steps are forgotten
-    /// if this is a key press, and otherwise the other edits at later steps are.
+    /// Sets a register or a cell at the current step. A key press discards the key presses at later
+    /// steps, and any other edit discards the other edits at later steps.
     pub fn set(&mut self, variable: Variable, value: i64) -> io::Result<()> {
         self.forget_later_edits(variable == KEY);
         self.edits
@@ -170,6 +170,8 @@ impl<'a> Machine<'a> {
         self.set(KEY, code)
     }
 
+    /// Discards the key presses after the current step if `of_keys` is set, and otherwise discards
+    /// the other edits after that step.
     fn forget_later_edits(&mut self, of_keys: bool) {
         for (_, edits) in self.edits.range_mut(self.position.step + 1..) {
             edits.retain(|&variable, _| (variable == KEY) != of_keys);

@@ -30,7 +30,7 @@ pub enum Granularity {
     Line,
 }
 
-/// The Hack CPU has no calls, so these differ only on the VM.
+/// The Hack CPU has no calls, so these kinds of step differ only on the VM.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StepKind {
     In,
@@ -58,7 +58,8 @@ pub struct Stepper<'a> {
     running: Option<Direction>,
     failing_step: Option<u64>,
     breakpoints: Breakpoints,
-    /// The last of the line breakpoints is a temporary one while a step runs through a VM call.
+    /// Whether a step is running through a VM call. If so, the last line breakpoint is a temporary
+    /// breakpoint at the call's return address.
     awaits_return: bool,
 }
 
@@ -84,7 +85,8 @@ impl<'a> Stepper<'a> {
         self.failing_step.filter(|_| !self.machine.is_edited())
     }
 
-    /// Whether the run is only on its way to a place, so that nobody wants to watch it.
+    /// Whether the run is stepping through a call or running backwards. Such a run goes at full
+    /// speed, whatever speed the user has chosen.
     pub fn is_searching(&self) -> bool {
         self.awaits_return || self.running == Some(Direction::Backward)
     }
@@ -219,6 +221,7 @@ impl<'a> Stepper<'a> {
         Ok(true)
     }
 
+    /// Whether the run has reached the temporary breakpoint of [`Self::run_to_return`].
     fn has_returned(&mut self) -> io::Result<bool> {
         Ok(match self.breakpoints.lines.last() {
             Some(&(address, Some(Condition(_, _, Side::Number(locals))))) if self.awaits_return => {
@@ -268,7 +271,7 @@ impl<'a> Stepper<'a> {
         let temporary = placed.pop_if(|_| self.awaits_return);
         placed.retain(|&(address, _)| listing.place_of(address).is_none_or(|(own, _)| own != file));
         let place = |(line, condition): (u32, Option<&str>)| {
-            // One place is kept for the temporary breakpoint.
+            // One slot is reserved for the temporary breakpoint.
             if placed.len() + 1 == MOST_BREAKPOINTS {
                 return Err("there are too many breakpoints".to_owned());
             }

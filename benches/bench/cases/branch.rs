@@ -1,4 +1,5 @@
-//! Back to a branch that was built before. Every program of the project differs between the two branches.
+//! Measures a switch back to a branch that was built before. Every program of the project differs
+//! between the two branches.
 
 use anyhow::{Result, ensure};
 

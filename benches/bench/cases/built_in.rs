@@ -1,4 +1,5 @@
-//! The built-in runner: a first run with nothing installed, and its speed beside a runner that was compiled here.
+//! Measures the built-in runner: a first run with nothing installed, and its speed compared with a
+//! runner that was compiled on this machine.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! The debug adapter, far into a run.
+//! Measures the debug adapter 100 million steps into a run.
 
 use std::time::Instant;
 
@@ -40,7 +40,7 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         let started = Instant::now();
         ensure!(
             adapter.stop_after("configurationDone", json!({})) == "breakpoint",
-            "it did not get to the breakpoint"
+            "the run did not reach the breakpoint"
         );
         let seconds = started.elapsed().as_secs_f64();
         let registers = adapter.request("variables", json!({"variablesReference": 1}));
@@ -53,7 +53,7 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             "the breakpoint is only {steps} steps into the run"
         );
         forward.push(steps / seconds);
-        // The first is the slowest.
+        // The first step back is the slowest, because it replays from a regular checkpoint.
         let started = Instant::now();
         adapter.stop_after("stepBack", json!({}));
         back.push(started.elapsed().as_secs_f64());

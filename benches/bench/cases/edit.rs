@@ -1,4 +1,5 @@
-//! One instruction of one program changed, through the chain. On one profile, since the floor is one chain.
+//! Measures the full build after one instruction of one program has changed. Only one profile is
+//! built, because the floor is the time of a single full build.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! A build from nothing: the runtime and the z3 memos are part of it, on every side.
+//! Measures a build from an empty cache, which includes the runtime and the z3 memos on every side.
 
 use anyhow::Result;
 
@@ -22,7 +22,8 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             .seconds)
     };
     let (mut two_jobs, mut one_job, mut by_ninja) = (Samples::default(), Vec::new(), Vec::new());
-    // All sides run the same tools and differ by less than one sample does from the next, so this takes more of them.
+    // All sides run the same tools, so they differ by less than the noise between samples. This case
+    // therefore takes more samples.
     for _ in 0..lab.sizes.slow * lab.sizes.slowest {
         two_jobs.take(&projects, |project| time(project, "-j2"))?;
         if let Some(ninja) = &ninja {

@@ -1,4 +1,5 @@
-//! From saving a Python translator to the verdicts of eleven scripts, against running the translator alone.
+//! Measures the time from saving a Python translator to the verdicts of eleven scripts, and compares
+//! it with running the translator alone.
 
 use std::path::Path;
 use std::process::Command;
@@ -16,7 +17,7 @@ use crate::report::{Measured, Target};
 use crate::samples::Samples;
 use crate::watcher::Watcher;
 
-/// As many as projects 7 and 8 have.
+/// The course has this many scripts in projects 7 and 8.
 const SCRIPTS: usize = 11;
 const TRANSLATOR: &str = include_str!("../../../tests/e2e/frontends/VMTranslator.py");
 const CONFIG: &str = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.py']\nrun = ['python3', 'vm.py', '{source}']\n";
@@ -32,7 +33,7 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         write_course(project)?;
     }
     project.test(&["."], SCRIPTS)?;
-    // Past any version manager, as hackbuild starts it.
+    // Like hackbuild, this starts the interpreter itself and not a version manager's shim.
     let python =
         run(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?.stdout;
 
@@ -96,7 +97,7 @@ fn save(project: &Project, watcher: &Watcher, text: &str) -> Result<f64> {
     Ok((last - started).as_secs_f64())
 }
 
-/// One process for each core at a time, as hackbuild has.
+/// Times the translator on every program. Like hackbuild, this runs one process on each core.
 fn translate_all(python: &str, root: &Path) -> Result<f64> {
     let started = Instant::now();
     (0..SCRIPTS)
@@ -114,7 +115,8 @@ fn translate_all(python: &str, root: &Path) -> Result<f64> {
     Ok(started.elapsed().as_secs_f64())
 }
 
-/// From hackbuild's own trace. The child's three system calls to enter it are not in there.
+/// Reads the time to make each sandbox from hackbuild's trace. That time leaves out the three system
+/// calls with which the child process enters the sandbox.
 fn sandbox_times(project: &Project) -> Result<Samples> {
     project.test(&[".", "--force", "-j1", "--trace", "trace.json"], SCRIPTS)?;
     let events: Vec<Value> =
@@ -132,8 +134,5 @@ fn sandbox_times(project: &Project) -> Result<Samples> {
         .iter()
         .map(|[begin, end]| (end - begin) / 1e6)
         .collect();
-    Ok(Samples {
-        own,
-        ..Samples::default()
-    })
+    Ok(Samples::own(own))
 }

@@ -13,7 +13,7 @@ use crate::programs::{self, Scripted};
 use crate::report::{Measured, Target, counted};
 use crate::samples::Samples;
 
-/// Besides the one that paints the screen, as the course has.
+/// Like the course, the suite has this many short scripts, and one long script that paints the screen.
 const SHORT_SCRIPTS: usize = 12;
 
 pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
@@ -76,7 +76,7 @@ fn grade(project: &Project, students: usize, memory: Memory, is_cached: bool) ->
     let summary = format!("{tests} passed, 0 failed ({tests} expected, {cached} from cache)\n");
     ensure!(
         finished.stdout.ends_with(&summary),
-        "it should end in {summary}"
+        "the output should end in {summary}"
     );
     Ok(finished)
 }

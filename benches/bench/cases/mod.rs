@@ -1,6 +1,7 @@
 //! The cases, in the order in which they run.
 //!
-//! A case samples each hackbuild and each peer in turn, so that a drift in the machine's speed touches all alike.
+//! A case samples each hackbuild and each peer in turn, so that a drift in the machine's speed
+//! affects all of them equally.
 
 mod branch;
 mod built_in;

@@ -53,7 +53,8 @@ fn edit(lab: &Lab, model: &[(String, String)], root: &Path) -> Result<()> {
     Ok(fs_err::write(root.join(MODEL_CORE), edited(lab, model)?)?)
 }
 
-/// The core, with a new assertion before an illegal word throws. No program gets there, but every executable changes.
+/// Returns the model's core with a new assertion before the exception for an illegal word. No program
+/// reaches that assertion, but every executable changes.
 pub fn edited(lab: &Lab, model: &[(String, String)]) -> Result<String> {
     const THROW: &str = "throw HackIllegalInstruction(encoded)";
     let (_, original) = model

@@ -45,7 +45,7 @@ fn title(count: usize) -> String {
     format!("nothing changed, {}", counted(count, "program"))
 }
 
-/// In the default format, as a user would run it: JSON has a line for every cached node.
+/// Times `hackbuild test` in the default format, because JSON would add a line for every cached node.
 fn time(project: &Project, count: usize) -> Result<f64> {
     let (finished, tests) = (
         run(&mut project.command(&["test"]))?,

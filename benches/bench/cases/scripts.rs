@@ -1,4 +1,4 @@
-//! A whole `hackbuild test X.tst`, with the runner built and a program that it has not seen.
+//! A whole `hackbuild test X.tst`, with the runner built and a program that is not in the cache.
 
 use anyhow::Result;
 

@@ -13,7 +13,7 @@ use crate::report::{Measured, Target, counted};
 use crate::samples::Samples;
 use crate::watcher::Watcher;
 
-/// Lets the last round close the cache, or, for a large program, get into Sail.
+/// The time for the previous round to close the cache or, for a large program, to start Sail.
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// "The same time", with room for the noise in a median of a few milliseconds.
@@ -53,8 +53,9 @@ pub fn many(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     Ok(vec![measured.against("1 program", alone, THE_SAME)])
 }
 
-/// Each save cancels the chain of the one before. That chain would slow the other side, so a watcher lives for one
-/// sample, which is its second save. It would slow the floor too, so the floor's first samples are used.
+/// Each save cancels the full build that the previous save started. A full build that went on would
+/// slow the other side, so each sample has its own watcher, and times that watcher's second save. It
+/// would slow the floor too, so the floor's samples from before the first case are used.
 pub fn large(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let projects = lab.projects("watch-large", 0)?;
     let words = 27000 / lab.sizes.shrink;

@@ -11,7 +11,7 @@ use crate::report::{Measured, Target};
 use crate::samples::Samples;
 use crate::watcher::Watcher;
 
-/// Those of `init --model`, on each profile.
+/// The number of proofs that `init --model` writes for each profile.
 const PROOFS: usize = 5;
 const TESTS: usize = PROOFS + 5;
 

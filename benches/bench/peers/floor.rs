@@ -38,7 +38,7 @@ impl<'a> Floor<'a> {
         Ok(self.steps()?.iter().sum())
     }
 
-    /// None if there is no floor.
+    /// Takes `count` samples, or none if the floor is not being measured.
     pub fn samples(floor: Option<&Self>, count: usize) -> Result<Vec<f64>> {
         floor
             .into_iter()
@@ -50,7 +50,8 @@ impl<'a> Floor<'a> {
         self.first.iter().map(|steps| steps.iter().sum()).collect()
     }
 
-    /// The same steps as they are taken by hand: the runtime is compiled each time. Only Sail's memo is kept.
+    /// Times the same steps as a person would run them, with the runtime compiled each time. Only
+    /// Sail's memo is kept.
     pub fn without_cache(&self) -> Result<f64> {
         let library = &self.lab.tools.sail_library;
         Ok(self

@@ -20,7 +20,8 @@ impl Ninja {
     pub fn new(lab: &Lab, name: &str, count: usize, compiler: Compiler) -> Result<Self> {
         let root = lab.root.join(format!("ninja-{name}-{count}"));
         for (path, text) in lab.model() {
-            // To take back an edit of the model would cost a whole build, so only a new original replaces it.
+            // Undoing an edit of the model would cost a whole build, so a file is replaced only if
+            // the bundled model has changed.
             let original = root.join("original").join(path);
             if !fs_err::read_to_string(&original).is_ok_and(|present| present == *text) {
                 write_if_changed(&original, text)?;
@@ -59,7 +60,7 @@ impl Ninja {
         Ok(ninja)
     }
 
-    /// Has one job for each core, like hackbuild, unless `arguments` say otherwise.
+    /// Runs ninja with one job for each core, like hackbuild, unless `arguments` say otherwise.
     pub fn build(&self, arguments: &[&str]) -> Result<Finished> {
         let jobs = std::thread::available_parallelism()?;
         run(self

@@ -30,7 +30,7 @@ pub fn text(lab: &Lab, count: usize, compiler: Compiler) -> Result<String> {
     let objects = RUNTIME
         .map(|(unit, _)| format!("out/runtime/{unit}.o"))
         .join(" ");
-    // First in the file, because ninja starts edges in that order and everything waits for this one.
+    // Everything waits for this edge, so it comes first: ninja starts edges in the order of the file.
     text += &format!(
         "build out/base/memo/sail_smt_cache: base-memo {0}.driver.sail\n  profile = {0}\n",
         PROFILES[0]

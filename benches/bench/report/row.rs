@@ -88,7 +88,7 @@ impl Measured {
         self.with_row(None, Target::Under(limit))
     }
 
-    /// Its rows, and last the one against the baseline.
+    /// Returns the rows. If there is a baseline, the last row is the comparison with it.
     pub fn into_rows(self) -> Vec<Row> {
         let target = match self.unit {
             Unit::Seconds | Unit::Bytes | Unit::Files => Target::AtMost(1.1),

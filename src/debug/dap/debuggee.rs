@@ -30,7 +30,7 @@ enum ClientFile {
 }
 
 /// A client keeps a breakpoint under its source's number, also from one session to the next. The
-/// number therefore follows from the source. The protocol allows positive numbers of 31 bits.
+/// number is therefore a hash of the source. The protocol allows positive numbers of 31 bits.
 fn reference_of(source: &hackbuild_project::Source) -> i64 {
     let digits = Digest::of_value(source).to_string();
     let number = i64::from_str_radix(&digits[..8], 16).expect("a digest is written in hexadecimal");
@@ -59,7 +59,8 @@ impl<'a> Debuggee<'a> {
         }
     }
 
-    /// Returns each file that has been saved with other content, once.
+    /// Returns the files that have been saved with other content since the launch. Each file is
+    /// returned only once.
     pub fn take_outdated_files(&mut self) -> Vec<String> {
         let mut outdated = Vec::new();
         for (file, source) in self
@@ -81,7 +82,7 @@ impl<'a> Debuggee<'a> {
         outdated
     }
 
-    /// Replaces the line breakpoints of one file. Breakpoints in a file that is no part of the
+    /// Replaces the line breakpoints of one file. Breakpoints in a file that is not part of the
     /// program are refused.
     pub fn set_breakpoints(
         &mut self,

@@ -79,13 +79,13 @@ pub fn serve(session: &Session, here: &Path) -> anyhow::Result<()> {
         let mut next_save_check = Instant::now();
         loop {
             let has_work = launching.is_none() && (adapter.is_running() || !requests.is_empty());
-            let patience = if has_work {
+            let timeout = if has_work {
                 Duration::ZERO
             } else {
                 SAVE_CHECK_INTERVAL
             };
             let mut response = None;
-            match inputs.recv_timeout(patience) {
+            match inputs.recv_timeout(timeout) {
                 Ok(Input::Closed) => return Ok(()),
                 Ok(Input::Request(request)) if request.command == "disconnect" => {
                     let response = Response::new(request, Ok(ResponseBody::Empty {}));
@@ -96,7 +96,7 @@ pub fn serve(session: &Session, here: &Path) -> anyhow::Result<()> {
                     let (request, work) = launching.take().expect("a launch was started");
                     response = Some(Response::new(
                         request,
-                        adapter.take_over(Background::join(work)),
+                        adapter.finish_launch(Background::join(work)),
                     ));
                 }
                 Err(_) if launching.is_some() => {}
@@ -222,7 +222,7 @@ impl<'a> Adapter<'a> {
     }
 
     /// Takes the result of a launch, and returns the response to its request.
-    fn take_over(
+    fn finish_launch(
         &mut self,
         launched: anyhow::Result<Launched<'a>>,
     ) -> anyhow::Result<ResponseBody> {

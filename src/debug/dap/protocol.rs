@@ -146,8 +146,9 @@ pub struct LaunchArguments {
     pub stop_on_entry: Option<bool>,
     /// Whether the test is only to be run.
     pub no_debug: Option<bool>,
-    /// These two are as `--vm` and `--library`.
+    /// The same as `--vm`.
     pub vm: Option<bool>,
+    /// The same as `--library`.
     pub library: Option<PathBuf>,
 }
 

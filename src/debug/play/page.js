@@ -275,8 +275,8 @@ function draw(frame) {
   for (const [id, cells] of Object.entries({ registers: run.registers, memory: run.memory, stack, segments })) drawCells(element(id), cells);
   drawCalls(calls);
 
-  const isNews = hasMoved || run.listing || earlier.state !== run.state || String(earlier.place) !== String(run.place);
-  if (run.place && isNews && (run.state !== "running" || run.speed <= FOLLOWED_SPEED)) reveal(run.place);
+  const hasChanged = hasMoved || run.listing || earlier.state !== run.state || String(earlier.place) !== String(run.place);
+  if (run.place && hasChanged && (run.state !== "running" || run.speed <= FOLLOWED_SPEED)) reveal(run.place);
   else drawListing();
 }
 

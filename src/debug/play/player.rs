@@ -17,7 +17,7 @@ use crate::debug::stepper::{Direction, Granularity, SLICE_STEPS, StepKind, Stepp
 use crate::session::Session;
 
 /// The speeds at which a run starts, in steps a second. The course's `Sys.wait` counts commands,
-/// and keeps time at about the second speed.
+/// and keeps time at about `VM_SPEED`.
 const CPU_SPEED: f64 = 2e6;
 const VM_SPEED: f64 = 5.6e5;
 const MAX_SPEED: f64 = 2e8;
@@ -105,7 +105,8 @@ impl<'a> Player<'a> {
         &self.listing.report
     }
 
-    /// Takes over what the user has set up for the program that this program replaces.
+    /// Copies the speed, the held key, the breakpoints and the inputs from the player that this
+    /// player replaces. A test keeps its own inputs.
     pub fn inherit(&mut self, earlier: &Self) -> io::Result<()> {
         let is_vm = |player: &Self| matches!(player.stepper.machine.program(), LiveProgram::Vm(_));
         if is_vm(self) != is_vm(earlier) {
@@ -156,13 +157,13 @@ impl<'a> Player<'a> {
                 self.restart(self.stepper.machine.inputs())?;
             }
             Action::Run => {
-                // The keys that were pressed after this step belong to a run that was taken back.
+                // If the user has stepped back, this discards the key presses after the current step.
                 self.stepper.machine.hold_key(self.held_key.into())?;
                 self.resume(Direction::Forward);
             }
             Action::RunBack => self.resume(Direction::Backward),
             Action::Pause => self.stop(StopReason::Pause),
-            // This is the way back to the run that the test judged.
+            // A test's edits are discarded, which restores the run that the test judged.
             Action::Reset if self.listing.verdict.is_some() => self.restart(Vec::new())?,
             Action::Reset => self.restart(self.stepper.machine.inputs())?,
             Action::Step => self.step(StepKind::In)?,

@@ -20,7 +20,7 @@ pub struct FrameRequest {
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Action {
-    /// Runs on, or from the start if the program has ended.
+    /// Resumes the run, or restarts it if the program has ended.
     Run,
     /// Runs backwards to the previous breakpoint.
     RunBack,
@@ -93,7 +93,7 @@ pub enum State {
     Ended,
 }
 
-/// What stays the same until the program is loaded again.
+/// The sources and the verdict, which stay the same until the program is loaded again.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
