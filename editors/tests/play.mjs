@@ -197,6 +197,18 @@ test("a translator that hangs shows as building, and gives way to a save and to 
   assert.deepEqual(await once(child, "exit"), [130, null]);
 });
 
+/** Moves Pong's bat to the left, takes a picture, and moves the bat right past `column`. The right arrow stays held. */
+async function moveBat(page, pictureName, column) {
+  const bat = async () => (await black(page, 235, 1)).at(0);
+  await until(async () => await bat() !== undefined);
+  await page.keyboard.down("ArrowLeft");
+  await until(async () => await bat() < 200);
+  await page.keyboard.up("ArrowLeft");
+  await picture(page, pictureName);
+  await page.keyboard.down("ArrowRight");
+  await until(async () => await bat() > column);
+}
+
 test("the arrows move Pong's bat", { skip: !process.env.PONG && "PONG is not set" }, async (t) => {
   const { outside, root, env } = project({ "Pong.asm": fs.readFileSync(process.env.PONG) });
   const { child, url } = await serve(t, BINARY, ["play", "Pong.asm"], { cwd: root, env });
@@ -204,16 +216,9 @@ test("the arrows move Pong's bat", { skip: !process.env.PONG && "PONG is not set
   let frames = 0;
   page.on("response", () => frames++);
   await page.goto(url);
-  const bat = async () => (await black(page, 235, 1)).at(0);
-  await until(async () => await bat() !== undefined);
-  await page.keyboard.down("ArrowLeft");
-  await until(async () => await bat() < 200);
-  await page.keyboard.up("ArrowLeft");
-  await picture(page, "pong");
-  await page.keyboard.down("ArrowRight");
-  await until(async () => await bat() > 260);
+  await moveBat(page, "pong", 260);
 
-  // Hundredths of a second of the processor's time, of hackbuild and its runners.
+  // The processor time that hackbuild and its runners have used, in hundredths of a second.
   const used = () => [child.pid, ...processesUnder(outside)]
     .flatMap((id) => fs.readFileSync(`/proc/${id}/stat`, "utf8").split(" ").slice(13, 15)).reduce((sum, ticks) => sum + Number(ticks), 0);
   for (const state of ["running", "paused"]) {
@@ -233,13 +238,6 @@ test("Pong in Jack plays on the VM, with the course's compiler and OS", { skip: 
   const { url } = await serve(t, BINARY, ["play", "Pong"], { cwd: root, env });
   const page = await newPage(t);
   await page.goto(url);
-  const bat = async () => (await black(page, 235, 1)).at(0);
-  await until(async () => await bat() !== undefined);
-  await page.keyboard.down("ArrowLeft");
-  await until(async () => await bat() < 200);
-  await page.keyboard.up("ArrowLeft");
-  await picture(page, "jack-pong");
-  await page.keyboard.down("ArrowRight");
-  await until(async () => await bat() > 230);
+  await moveBat(page, "jack-pong", 230);
   assert.equal(await register(page, "KBD").inputValue(), "132");
 });

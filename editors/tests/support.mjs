@@ -60,7 +60,7 @@ export async function until(condition) {
 /** Saves a picture of the page, if PICTURES names a folder for it. */
 export const picture = (page, name) => process.env.PICTURES && page.screenshot({ path: `${process.env.PICTURES}/${name}.png` });
 
-/** A folder with these files, and a cache of its own beside it. Both go when the process ends. */
+/** A folder with these files, and a cache of its own beside it. Both are removed when the process ends. */
 export function project(files) {
   const outside = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "hackbuild-")));
   process.once("exit", () => fs.rmSync(outside, { recursive: true, force: true, maxRetries: 5 }));

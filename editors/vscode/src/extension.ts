@@ -20,7 +20,7 @@ async function start(item: StatusItem, tests: Tests): Promise<void> {
   await deactivate();
   item.showNoServer(null);
   const args = vscode.workspace.isTrusted ? ["lsp", "--trusted"] : ["lsp"];
-  // Another extension may have claimed one of these extensions for its own language.
+  // Another extension may have claimed one of these file types for its own language.
   const documentSelector = [
     ...LANGUAGES.map((language) => ({ scheme: "file", language })),
     { scheme: "file", pattern: "**/{hackbuild.toml,*.vm,*.hdl,*.jack}" },

@@ -46,7 +46,7 @@ export class Tests implements vscode.Disposable {
   private readonly known = new Map<string, { test: Test; item: vscode.TestItem }>();
   /** The appearance of each test in the latest automatic run. */
   private readonly shown = new Map<string, string>();
-  /** That run stays open while any of its tests is running. */
+  /** The latest automatic run, which stays open while any of its tests is running. */
   private openRun?: vscode.TestRun;
   private client?: LanguageClient;
   private timer?: NodeJS.Timeout;
@@ -64,7 +64,7 @@ export class Tests implements vscode.Disposable {
     this.controller.dispose();
   }
 
-  /** Forgets all tests, because no server vouches for their results any longer. */
+  /** Forgets all tests, because their results came from a server that has stopped. */
   connect(client: LanguageClient): void {
     this.client = client;
     this.update({ tests: [], all: true });
