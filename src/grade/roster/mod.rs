@@ -272,6 +272,10 @@ fn check_name(record: &CsvRecord, name: &str) -> Result<(), Error> {
 
 fn table(sheet: Sheet) -> Result<Roster, Error> {
     let heading_row = &sheet.headings;
+    let mut all_records = [heading_row].into_iter().chain(&sheet.records);
+    if let Some(record) = all_records.find(|record| record.has_open_quote) {
+        return Err(record.error("a cell here has no closing quote".into()));
+    }
     let headings: Vec<_> = heading_row.cells.iter().map(|cell| letters(cell)).collect();
     let is_one_column = heading_row.filled().count() == 1;
     let is_from_canvas = (headings.starts_with(&["student".into(), "id".into()])
@@ -338,9 +342,6 @@ fn table(sheet: Sheet) -> Result<Roster, Error> {
             let line = heading_row.line;
             record.error(format!("this row has more cells than there are headings on line {line}; is there a stray comma, semicolon or tab?"))
         })?;
-        if record.has_open_quote {
-            return Err(record.error("a cell here has no closing quote".into()));
-        }
         if name.is_empty() {
             continue;
         }

@@ -12,7 +12,7 @@ pub struct CsvRecord {
     pub cells: Vec<String>,
     /// The bytes of the text that each cell takes, with any quotes and without the delimiter.
     pub spans: Vec<Range<usize>>,
-    /// Whether the last cell opens a quote that is never closed, and so takes the rest of the text.
+    /// Whether a cell lacks its closing quote, and so takes in the lines that follow it.
     pub has_open_quote: bool,
 }
 
@@ -62,14 +62,28 @@ pub fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
             record.line = line;
         }
         // Unless the text has ended, the last byte that was read is a delimiter or a line ending.
-        record.spans.push(start..position - read.min(1));
-        let raw_cell = &text[start..position];
-        record.has_open_quote = raw_cell.starts_with('"') && raw_cell.matches('"').count() % 2 == 1;
+        let span = start..position - read.min(1);
+        record.has_open_quote |= lacks_closing_quote(&text[span.clone()], record_end);
+        record.spans.push(span);
         let cell = String::from_utf8_lossy(&content[..length]);
         record.cells.push(cell.trim().replace('\r', "\n"));
         (start, length) = (position, 0);
         if record_end {
             records.extend(Some(std::mem::take(&mut record)).filter(|record| !record.is_blank()));
         }
+    }
+}
+
+/// A quote that is left open runs to the end of the text, or else to the opening quote of a cell
+/// on a later line. A stray quote inside a cell of one line, as in `"Bo "B Li"`, loses nothing.
+fn lacks_closing_quote(raw_cell: &str, is_last_of_record: bool) -> bool {
+    let Some(rest) = raw_cell.strip_prefix('"') else {
+        return false;
+    };
+    let rest = rest.replace("\"\"", "");
+    match rest.split_once('"') {
+        None => true,
+        Some((content, after)) if content.contains(['\r', '\n']) => !after.trim().is_empty(),
+        Some((_, after)) => is_last_of_record && after.matches('"').count() % 2 == 1,
     }
 }

@@ -114,6 +114,7 @@ fn a_roster_is_read_as_people_save_it() {
         "Spring term;;\n;;\nSurname;First name;Email address\nKing;Ada;a@example.org\nLi;Bo;b@example.org\n",
         "CS 101 Fall\nExported 2024\nSection 2\nName;ID\nAda King;1\nBo Li;2\n",
         "```\nname\n----\nAda King\nname\nBo Li\n```\n",
+        "Name,\"Lab\n\"\"4\"\"\"\nAda King,\"a\nb\"\nBo Li,\"\"",
         "Name;Surname\nAda;King\nBo;Li\n",
         "Name,Surname\nAda King,King\nBo Li,Li\n",
         "Vorname;Nachname\nAda;King\nBo;Li\n",
@@ -138,7 +139,7 @@ fn a_roster_is_read_as_people_save_it() {
 
 #[test]
 fn a_roster_that_would_need_a_guess_is_refused_with_its_line_and_cause() {
-    let rosters: [(&[u8], _, _); 9] = [
+    let rosters: [(&[u8], _, _); 13] = [
         (b"student\r\nAda King\r\nJos\xe9\r\n", 3, "not UTF-8"),
         (b"PK\x03\x04\0", 1, "not UTF-8"),
         (b"name\n", 1, "names no student"),
@@ -148,6 +149,14 @@ fn a_roster_that_would_need_a_guess_is_refused_with_its_line_and_cause() {
         (b"name,id\r\n\r\nKing, Ada,1\r\n", 3, "more cells than"),
         (b"name,id\n\"Ada,1\nBo,2\n", 2, "closing quote"),
         (b"name,id\nAda,\"1\nBo,2\n", 2, "closing quote"),
+        (b"name,\"id\nAda,1\nBo,2\n", 1, "closing quote"),
+        (b"name,\"id\n\"Ada\",1\nBo,2\n", 1, "closing quote"),
+        (
+            b"name,HW\nPoints Possible,\"9\n\"Ada\",\nBo,\n",
+            2,
+            "closing quote",
+        ),
+        (b"name,id\nAda,\"1\nBo,\"2\"\nCy,3\n", 2, "closing quote"),
     ];
     for (bytes, line, cause) in rosters {
         let error = roster::read(bytes).unwrap_err();
