@@ -78,8 +78,12 @@ impl Grader {
             .map(|test| test.id.clone())
             .zip(0..)
             .collect();
+        let mut marks = Marks::new(class);
+        if let Some(gradebook) = &reports.gradebook {
+            marks.excuse(|student| gradebook.excuses(student));
+        }
         Self {
-            marks: Marks::new(class),
+            marks,
             positions,
             sinks,
             table,

@@ -13,6 +13,7 @@ use super::class::Class;
 use super::decision::Decision;
 use super::hand_in::HandIn;
 use super::refusal::Reason;
+use super::student::Student;
 use crate::report::{Annotation, DescribedResult, Details, ErrorCause};
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
@@ -21,6 +22,8 @@ const LINE_BYTES: usize = 400;
 
 pub struct Marks {
     hand_ins: Vec<Arc<HandIn>>,
+    /// Whether the student at each index is excused from the assignment.
+    excused: Vec<bool>,
     pub(super) columns: Vec<Column>,
     /// The cells of the first student, then those of the next student, and so on.
     cells: Vec<Cell>,
@@ -82,11 +85,18 @@ impl Marks {
         let cells = vec![blank; class.hand_ins.len() * columns.len()];
         Self {
             hand_ins: class.hand_ins.clone(),
+            excused: vec![false; class.hand_ins.len()],
             columns,
             cells,
             notes: class.notes.clone(),
             late_penalty: class.rules.late_penalty,
         }
+    }
+
+    /// Records which students are excused from the assignment.
+    pub(super) fn excuse(&mut self, is_excused: impl Fn(&Student) -> bool) {
+        let students = self.hand_ins.iter().map(|hand_in| &hand_in.student);
+        self.excused = students.map(is_excused).collect();
     }
 
     fn at(&self, position: usize) -> (&HandIn, &Column) {
@@ -231,12 +241,14 @@ impl Marks {
         self.hand_ins
             .iter()
             .zip(self.cells.chunks(self.columns.len()))
-            .map(|(hand_in, cells)| {
+            .zip(&self.excused)
+            .map(|((hand_in, cells), &is_excused)| {
                 let student = &hand_in.student;
                 Row {
                     name: &student.name,
                     id: student.id.as_deref(),
                     is_late: student.is_late,
+                    is_excused,
                     penalty_share: if student.is_late == Some(true) {
                         self.late_penalty
                     } else {
@@ -275,10 +287,13 @@ impl Marks {
     }
 
     /// Returns how many students have less than `percent` of the points, or have no mark yet.
+    /// Excused students are not counted.
     pub(super) fn count_under(&self, percent: f64) -> usize {
         let needed = rounded(self.out_of() * percent / 100.0);
         let is_under = |row: &Row| row.total().is_none_or(|total| total < needed);
-        self.rows().filter(is_under).count()
+        self.rows()
+            .filter(|row| !row.is_excused && is_under(row))
+            .count()
     }
 
     /// Returns the tables that would settle each review, for the teacher to check and to paste into

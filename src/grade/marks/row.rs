@@ -45,6 +45,8 @@ pub(in crate::grade) struct Row<'a> {
     pub name: &'a str,
     pub id: Option<&'a str>,
     pub is_late: Option<bool>,
+    /// Whether the gradebook's column excuses the student, whose points then count for nothing.
+    pub is_excused: bool,
     /// The share of the points that this student loses for being late.
     pub penalty_share: f64,
     pub cells: &'a [Cell],
@@ -151,6 +153,9 @@ impl<'a> Row<'a> {
                 })
             });
         let mut notes = Vec::new();
+        if self.is_excused {
+            notes.push("the roster excuses this student, so the points do not count");
+        }
         for note in student.notes.iter().chain(&student.doubts).chain(of_cells) {
             if !note.is_empty() && !notes.contains(&note.as_str()) {
                 notes.push(note.as_str());

@@ -153,10 +153,15 @@ pub(super) fn lateness_sentence(row: &Row) -> Option<String> {
 }
 
 fn content(marks: &Marks, row: &Row) -> Value {
-    let results: Vec<_> = marks.columns.iter().zip(row.cells).map(result).collect();
+    let mut results: Vec<_> = marks.columns.iter().zip(row.cells).map(result).collect();
+    // An excused student who handed in work still learns how that work did.
+    if row.is_excused && row.student.parts.is_empty() {
+        results.clear();
+    }
     json!({
         "name": printable(row.name),
         "id": row.id.map(printable),
+        "is_excused": row.is_excused,
         "points": row.total().map(shown),
         "out_of": shown(marks.out_of()),
         "lateness": lateness_sentence(row),

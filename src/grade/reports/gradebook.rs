@@ -7,6 +7,7 @@ use hackbuild_engine::publish::{FileKind, OutputFile};
 use crate::grade::class::Class;
 use crate::grade::marks::{Marks, Status, shown};
 use crate::grade::roster::gradebook::{Gradebook, Mark};
+use crate::grade::student::Student;
 
 pub struct GradebookFile {
     gradebook: Gradebook,
@@ -30,6 +31,13 @@ impl GradebookFile {
         let output = Self { gradebook, file };
         output.earlier_marks().map_err(|error| error.to_string())?;
         Ok(output)
+    }
+
+    /// Returns whether the roster excuses `student` from the assignment.
+    pub(in crate::grade) fn excuses(&self, student: &Student) -> bool {
+        student
+            .roster_row
+            .is_some_and(|row| self.gradebook.excuses(row))
     }
 
     /// Returns the marks in the file that is about to be replaced, by their rows in the roster.

@@ -89,7 +89,11 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
             "results": results,
         })
     };
-    let totals: Vec<_> = marks.rows().filter_map(|row| row.total()).collect();
+    let totals: Vec<_> = marks
+        .rows()
+        .filter(|row| !row.is_excused)
+        .filter_map(|row| row.total())
+        .collect();
     let mean = if totals.is_empty() {
         None
     } else {

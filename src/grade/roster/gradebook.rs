@@ -90,8 +90,15 @@ impl Gradebook {
             .map(|maximum| maximum.points)
     }
 
+    /// Returns whether the column has `EX` for this row, with which Canvas excuses a student.
+    pub fn excuses(&self, roster_row: usize) -> bool {
+        let records = &self.sheet().records;
+        let mut indexes = self.roster.rows[roster_row].records.iter();
+        indexes.any(|&index| records[index].cell(self.column).eq_ignore_ascii_case("EX"))
+    }
+
     /// Returns the roster with `marks` in the column. A mark for missing work fills only an empty
-    /// cell, and no mark replaces the word with which Canvas excuses a student.
+    /// cell, and an excused student gets no mark.
     pub fn fill(&self, marks: impl Iterator<Item = Mark>) -> Filled {
         let sheet = self.sheet();
         let mut edits = Vec::new();
@@ -102,9 +109,9 @@ impl Gradebook {
                 let cell = sheet.records[index].cell(self.column);
                 // Moodle's gradebook shows a dash where there is no grade.
                 let is_empty = cell.is_empty() || cell == "-";
-                (mark.is_for_missing_work && !is_empty) || cell.eq_ignore_ascii_case("EX")
+                mark.is_for_missing_work && !is_empty
             };
-            if records.iter().any(keeps_cell) {
+            if self.excuses(mark.roster_row) || records.iter().any(keeps_cell) {
                 continue;
             }
             rows.push(mark.roster_row);
@@ -239,7 +246,7 @@ fn describes_students(heading: &str) -> bool {
 
 /// Returns the assignment's name in Canvas's `HW 4 (123)`, Blackboard's `HW 4 [Total Pts: 10] |123`
 /// and Brightspace's `HW 4 Points Grade <Numeric MaxPoints:10>`.
-fn title(heading: &str) -> &str {
+pub(super) fn title(heading: &str) -> &str {
     if let Some((title, id)) = heading
         .strip_suffix(')')
         .and_then(|rest| rest.rsplit_once(" ("))

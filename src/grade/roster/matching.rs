@@ -102,6 +102,7 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String], has
         }
     }
 
+    let assignment_columns = roster.assignment_columns(students);
     let first_match = (0..roster.rows.len())
         .find(|&row| is_matched(row))
         .unwrap_or(roster.rows.len());
@@ -140,6 +141,10 @@ pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String], has
         } else if roster.arrival_in_moodle(row, false).is_some() {
             Standing::Unmatched(format!(
                 "line {line} of the roster says that this student handed something in, but the download does not have it"
+            ))
+        } else if let Some(assignment) = roster.ungraded_assignment(row, &assignment_columns) {
+            Standing::Unmatched(format!(
+                "line {line} of the roster says that this student's `{assignment}` needs grading, but the download has no hand-in of theirs"
             ))
         } else if roster.sheet.is_none() && position < first_match {
             Standing::Unmatched(format!(

@@ -1,6 +1,7 @@
 //! Reads the roster, which is either a list of names or a CSV file with headings.
 
 pub mod assignment;
+mod blackboard;
 pub mod gradebook;
 pub mod matching;
 mod moodle;

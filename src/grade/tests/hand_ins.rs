@@ -173,3 +173,23 @@ fn a_fault_in_the_suite_stops_the_grading() {
         "in the suite, Mult.cmp:3:1: the script never emits this row"
     );
 }
+
+#[test]
+fn an_attempt_that_blackboard_lists_and_the_download_lacks_needs_review() {
+    let roster = "Username,HW 1 [Total Pts: 9] |1,HW 10 [Total Pts: 9] |2\n\
+                  ada,,Needs Grading\nbo,,Needs Grading(4.00)\ncy,Needs Grading,\n";
+    for (file, of_cy) in [
+        (
+            "HW 10_ada_attempt_2027-01-31-23-59-00_Mult.asm",
+            "cy: missing",
+        ),
+        ("ada/Mult.asm", "cy: unmatched"),
+    ] {
+        let files = with_hand_ins(&[(file, "D=1")]);
+        files.write("/roster.csv", roster);
+        assert_eq!(
+            choices(&read(&files, "class", Some("roster.csv")).unwrap()),
+            ["ada/Mult.asm", "bo: unmatched", of_cy]
+        );
+    }
+}
