@@ -123,6 +123,10 @@ impl Class {
                     .retain(|_| !kinds.next().is_some_and(is_spec));
             }
             exercises.retain(|exercise| !is_spec(exercise.test.target.kind));
+            if exercises.is_empty() {
+                let message = "the suite has only specification tests, which --no-spec leaves out";
+                return Err(Usage(message.into()));
+            }
         }
         let dependencies = settings.grade.dependencies.iter();
         let context = Arc::new(ClassContext {

@@ -85,6 +85,13 @@ impl Decision {
         self.folder.is_some() || !self.files.is_empty() || !self.frontend.is_empty()
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.locates_work()
+            && self.hand_in.is_none()
+            && self.late.is_none()
+            && self.points.is_empty()
+    }
+
     /// Adds a proposal to this decision.
     pub fn add(&mut self, remedy: &Remedy) {
         match remedy {

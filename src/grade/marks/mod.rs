@@ -313,7 +313,7 @@ impl Marks {
                 decision.points = [("**".into(), 0.0)].into();
             }
             let mut table = decision.to_toml(row.name);
-            if row.student.decision.locates_work() {
+            if !row.student.decision.is_empty() {
                 table.insert_str(
                     0,
                     "# This student has a table already. Correct that table, or replace it.\n",

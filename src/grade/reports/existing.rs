@@ -55,8 +55,9 @@ pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
     let text = decode(&bytes);
     let mut reader = csv_reader(&text);
     let headings = reader.headers()?.clone();
-    // The name of a test contains the name of its file, and therefore a dot.
-    let is_test = |heading: &str| heading.contains('.');
+    // The name of a test contains the name of its file, and therefore a dot. The exception is a
+    // tool's specification test, such as `vm/spec/logic`.
+    let is_test = |heading: &str| heading.contains('.') || heading.contains("/spec/");
     let own = [
         "", "student", "points", "out_of", "id", "late", "status", "penalty",
     ];

@@ -171,24 +171,36 @@ fn grid(marks: &Marks) -> String {
     text
 }
 
+/// Describes each test that did not pass. If all of a student's tests have the same result, as they
+/// do when nothing was handed in, that result is described once.
 fn failures(marks: &Marks) -> String {
     let mut text = String::new();
     for row in marks.rows() {
-        for (test, cell) in marks
-            .columns
-            .iter()
-            .zip(row.cells)
-            .filter(|(_, cell)| cell.verdict.is_bad())
-        {
-            let heading = format!("{}, {}: {}", row.name, test.name, cell.message);
-            let _ = write!(
-                text,
-                "{} {}\n{}",
-                paint(cell.verdict, cell.word()),
-                printable(&heading),
-                cell.report()
-            );
+        let first = &row.cells[0];
+        let is_like_first = |cell: &Cell| {
+            cell.word() == first.word()
+                && cell.message == first.message
+                && cell.report() == first.report()
+        };
+        if first.verdict.is_bad() && row.cells.len() > 1 && row.cells.iter().all(is_like_first) {
+            text += &failure(row.name, &format!("all {} tests", row.cells.len()), first);
+            continue;
+        }
+        for (test, cell) in marks.columns.iter().zip(row.cells) {
+            if cell.verdict.is_bad() {
+                text += &failure(row.name, &test.name, cell);
+            }
         }
     }
     text
+}
+
+fn failure(student: &str, tests: &str, cell: &Cell) -> String {
+    let heading = format!("{student}, {tests}: {}", cell.message);
+    // The report may start with the message, which the heading has already given.
+    let report = cell.report();
+    let message_line = format!("{}\n", printable(&cell.message));
+    let details = report.strip_prefix(&message_line).unwrap_or(&report);
+    let word = paint(cell.verdict, cell.word());
+    format!("{word} {}\n{details}", printable(&heading))
 }

@@ -28,3 +28,37 @@ fn an_excused_student_has_no_mark_in_feedback_and_does_not_count_for_fail_under(
     assert!(page.contains("You are excused") && !page.contains("<table>"));
     assert!(project.read("out/ada.html").contains("<b>2</b> of 2"));
 }
+
+#[test]
+fn verbose_says_once_that_a_student_handed_in_nothing() {
+    let project = with_class();
+    project.write("roster.csv", "name\nada\nbo\n");
+    let run = project.run(&["grade", "suite", "class", "--roster", "roster.csv", "--verbose"]);
+    run.expect_text("missing bo, all 2 tests: nothing was handed in");
+    assert_eq!(run.stdout.matches("nothing was handed in").count(), 1);
+}
+
+#[test]
+fn a_csv_report_with_specification_tests_is_replaced() {
+    let project = with_class();
+    project.write(
+        "marks.csv",
+        "student,points,out_of,A.tst,vm/spec/logic,id,late,status\nada,2,2,1,1,,,graded\n",
+    );
+    project
+        .run(&["grade", "suite", "class", "--csv", "marks.csv"])
+        .expect_status(0);
+}
+
+#[test]
+fn no_spec_is_refused_if_it_leaves_no_test() {
+    let project = Project::cold();
+    project
+        .write("suite/hackbuild.toml", "[grade]\nspec = true\n")
+        .write("suite/Not.hdl", "CHIP Not { IN in; OUT out; PARTS: }")
+        .write("class/ada/Not.hdl", "");
+    project
+        .run(&["grade", "suite", "class", "--no-spec"])
+        .expect_status(2)
+        .expect_text("only specification tests");
+}
