@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use zip::ZipArchive;
 
 use crate::grade::download::stored::{
-    StoredFile, is_clutter, may_hide_work, name_as_text, too_large,
+    ENVIRONMENT_FOLDER, StoredFile, is_clutter, may_hide_work, name_as_text, too_large,
 };
 
 /// An archive inside another archive has to be held in memory.
@@ -129,17 +129,29 @@ impl EntryPath {
         )
     }
 
+    /// Returns the position of the first name that is clutter.
+    fn clutter_position(&self) -> Option<usize> {
+        let mut parent = "";
+        for (position, name) in self.0.iter().enumerate() {
+            if name != ".." && is_clutter(parent, name) {
+                return Some(position);
+            }
+            parent = name;
+        }
+        None
+    }
+
+    /// The entry for a virtual environment's own folder is ignored too, so that the folder is
+    /// listed only through any work that it holds.
     fn is_ignored(&self) -> bool {
-        self.0.is_empty() || self.0.iter().any(|name| name != ".." && is_clutter(name))
+        self.0.last().is_none_or(|name| name == ENVIRONMENT_FOLDER)
+            || self.clutter_position().is_some()
     }
 
     /// Returns the path of the hidden folder or file that causes the file at this path to be
     /// ignored, if that folder or file may hold work.
     fn hidden_part(&self) -> Option<Self> {
-        let position = self
-            .0
-            .iter()
-            .position(|name| name != ".." && is_clutter(name))?;
+        let position = self.clutter_position()?;
         let is_folder = position + 1 < self.0.len();
         if may_hide_work(&self.0[position], is_folder) {
             Some(Self(self.0[..=position].to_vec()))

@@ -17,7 +17,7 @@ use hackbuild_project::{Entry, Reader};
 use self::archive::{Format, Limits, Member};
 pub use self::label::Attempt;
 use self::label::{Label, Platform, follows_a_platform};
-use self::stored::{StoredFile, is_clutter, name_as_text};
+use self::stored::{ENVIRONMENT_FOLDER, StoredFile, is_clutter, name_as_text};
 use super::lateness::Arrival;
 use super::student::Student;
 
@@ -232,9 +232,18 @@ fn list_folder(reader: &Reader, folder: &Path) -> io::Result<Vec<(String, PathBu
     Ok(entries)
 }
 
+/// Returns whether `path` is a virtual environment that holds nothing but its own files.
+fn is_environment(reader: &Reader, name: &str, path: &Path) -> bool {
+    if name != ENVIRONMENT_FOLDER {
+        return false;
+    }
+    let entries = list_folder(reader, path).unwrap_or_default();
+    !entries.is_empty() && entries.iter().all(|(inner, ..)| is_clutter(name, inner))
+}
+
 fn top_level_of_folder(reader: &Reader, folder: &Path, suite: &Path) -> io::Result<TopLevel> {
     let mut entries = list_folder(reader, folder)?;
-    entries.retain(|(name, ..)| !is_clutter(name));
+    entries.retain(|(name, path, _)| !is_clutter("", name) && !is_environment(reader, name, path));
     // Unpacking a platform's download may put one more folder around the students.
     if let [(name, path, Entry::Folder)] = &entries[..]
         && !follows_a_platform(name)

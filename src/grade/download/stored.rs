@@ -67,10 +67,31 @@ pub fn too_large(limit: usize) -> io::Error {
     )
 }
 
-/// Whether a file or folder name is one that no student means to hand in.
-pub fn is_clutter(name: &str) -> bool {
+/// The usual name of a Python virtual environment. A student may have this name too, or may keep
+/// work beside the environment's own files, so only those files are clutter.
+pub const ENVIRONMENT_FOLDER: &str = "venv";
+
+/// What a virtual environment consists of, in lower case.
+const ENVIRONMENT_PARTS: [&str; 10] = [
+    "bin",
+    "cachedir.tag",
+    "etc",
+    "include",
+    "lib",
+    "lib64",
+    "man",
+    "pyvenv.cfg",
+    "scripts",
+    "share",
+];
+
+/// Returns whether no student means to hand in the file or folder `name`. `parent` is the name of
+/// the folder that holds it, and is empty at the top of a download, a hand-in or an archive.
+pub fn is_clutter(parent: &str, name: &str) -> bool {
     let is_hidden = name.starts_with('.') && !is_cloud_placeholder(name);
-    is_hidden || ["__MACOSX", "__pycache__", "node_modules", "venv"].contains(&name)
+    is_hidden
+        || ["__MACOSX", "__pycache__", "node_modules"].contains(&name)
+        || (parent == ENVIRONMENT_FOLDER && ENVIRONMENT_PARTS.contains(&&*name.to_lowercase()))
 }
 
 /// Hidden folders that belong to version control, an editor, a build tool or the operating system.

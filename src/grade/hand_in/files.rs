@@ -193,6 +193,8 @@ impl HandInFiles {
                 }
             };
             entries.sort_unstable_by(|first, second| first.0.cmp(&second.0));
+            let below_top = relative(top, &folder);
+            let parent = below_top.rsplit('/').next().unwrap_or_default();
             for (name, entry) in entries {
                 if self.entries > LIMITS.entries {
                     return;
@@ -203,7 +205,7 @@ impl HandInFiles {
                     continue;
                 }
                 let shown = joined(&part.name, &relative(top, &path));
-                if is_clutter(&name) {
+                if is_clutter(parent, &name) {
                     if may_hide_work(&name, entry == Entry::Folder) {
                         self.add_unread(&Member::Hidden, &shown, attempt);
                     }

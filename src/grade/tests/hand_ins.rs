@@ -193,3 +193,25 @@ fn an_attempt_that_blackboard_lists_and_the_download_lacks_needs_review() {
         );
     }
 }
+
+#[test]
+fn a_folder_called_venv_is_read_apart_from_a_virtual_environments_own_files() {
+    let environment = [
+        ("venv/pyvenv.cfg", ""),
+        ("venv/lib/Mult.asm", "D=0"),
+        ("ada/venv/Lib/Mult.asm", "D=0"),
+        ("ada/venv/Mult.asm", "D=1"),
+    ];
+    let student = [("ada/Mult.asm", "D=1"), ("venv/Mult.asm", "D=1")];
+    for (hand_ins, expected) in [
+        (&environment[..], &["ada/venv/Mult.asm"][..]),
+        (&student[..], &["ada/Mult.asm", "venv/Mult.asm"][..]),
+    ] {
+        let files = with_hand_ins(hand_ins);
+        let entries = hand_ins.iter().map(|(path, text)| (*path, text.as_bytes()));
+        files.write("/all.zip", zip(&Vec::from_iter(entries)));
+        for download in ["class", "all.zip"] {
+            assert_eq!(choices(&read(&files, download, None).unwrap()), expected);
+        }
+    }
+}
