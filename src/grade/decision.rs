@@ -31,6 +31,26 @@ pub struct Decision {
     pub points: BTreeMap<String, f64>,
 }
 
+/// What a key of `files` stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ProgramKind {
+    Assembly,
+    Chip,
+    /// A class, in Jack or as VM code.
+    Class,
+}
+
+impl ProgramKind {
+    fn of(extension: &str) -> Option<Self> {
+        match &*extension.to_lowercase() {
+            "asm" | "hack" => Some(Self::Assembly),
+            "hdl" => Some(Self::Chip),
+            "jack" | "vm" => Some(Self::Class),
+            _ => None,
+        }
+    }
+}
+
 /// Reads either `frontend.NAME` tables, or a single `frontend` table. The single table describes a
 /// VM translator unless it has `from` and `to`.
 fn one_or_several<'de, D: Deserializer<'de>>(
@@ -70,13 +90,15 @@ impl Decision {
         Some(names.flat_map(|name| [name, "/"]).collect())
     }
 
-    /// Returns the path of the file that the teacher has chosen for the program `stem`.
-    pub fn file_for(&self, stem: &str) -> Option<&str> {
-        let is_for_it = |name: &str| {
-            let own = name.rsplit_once('.').map_or(name, |(own, _)| own);
-            own.eq_ignore_ascii_case(stem)
+    /// Returns the path of the file that the teacher has chosen for the program `stem`. The kind
+    /// matters because the course has both a `Memory.hdl` and a `Memory.jack`.
+    pub fn file_for(&self, stem: &str, kind: ProgramKind) -> Option<&str> {
+        let is_for_program = |name: &str| {
+            let (own_stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+            own_stem.eq_ignore_ascii_case(stem)
+                && ProgramKind::of(extension).is_none_or(|own_kind| own_kind == kind)
         };
-        let (_, path) = self.files.iter().find(|(name, _)| is_for_it(name))?;
+        let (_, path) = self.files.iter().find(|(name, _)| is_for_program(name))?;
         Some(path.trim_start_matches("./"))
     }
 
@@ -219,4 +241,19 @@ pub enum Remedy {
     File { name: String, path: String },
     Folder(String),
     Frontend(String, Box<FrontendConfig>),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chosen_file_serves_only_its_own_kind_of_program() {
+        let text = "files = { 'Memory.hdl' = 'a', 'Memory.jack' = 'b', 'Mult' = 'c' }";
+        let decision: Decision = toml::from_str(text).unwrap();
+        assert_eq!(decision.file_for("Memory", ProgramKind::Chip), Some("a"));
+        assert_eq!(decision.file_for("Memory", ProgramKind::Class), Some("b"));
+        assert_eq!(decision.file_for("Memory", ProgramKind::Assembly), None);
+        assert_eq!(decision.file_for("mult", ProgramKind::Assembly), Some("c"));
+    }
 }

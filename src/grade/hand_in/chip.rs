@@ -7,7 +7,7 @@ use super::choice::{CourseFolder, MOST_CANDIDATES, choose};
 use super::files::File;
 use super::{Findings, OpenHandIn};
 use crate::detect::folder_of;
-use crate::grade::decision::Remedy;
+use crate::grade::decision::{ProgramKind, Remedy};
 use crate::grade::refusal::Refusal;
 
 impl OpenHandIn<'_> {
@@ -17,7 +17,11 @@ impl OpenHandIn<'_> {
         test: &str,
         findings: &mut Findings,
     ) -> Result<(), Refusal> {
-        let own = match self.student.decision.file_for(&chip.name) {
+        let own = match self
+            .student
+            .decision
+            .file_for(&chip.name, ProgramKind::Chip)
+        {
             Some(path) => self.decided_program(path)?,
             None => self.chip_file(&chip.name, test, findings)?,
         };
@@ -71,7 +75,7 @@ impl OpenHandIn<'_> {
                 && own.contains(&chip.to_lowercase())
                 && self.source(file).is_ok_and(is_it)
         };
-        let others: Vec<_> = self
+        let mut others: Vec<_> = self
             .contents
             .files
             .iter()
@@ -79,6 +83,11 @@ impl OpenHandIn<'_> {
             .take(MOST_CANDIDATES)
             .collect();
         let Some(latest) = candidates.iter().map(|each| each.attempt).max() else {
+            if others.is_empty() {
+                let has_no_parts =
+                    |text: &str| hdl::parse(text).is_ok_and(|(chip, _)| chip.parts.is_empty());
+                others = self.possible_sources("CHIP", chip, "hdl", has_no_parts);
+            }
             let refusal = match skeletons.first() {
                 Some(file) => self.missing(
                     &format!("{} has no parts", file.shown),

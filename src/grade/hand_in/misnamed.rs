@@ -22,6 +22,9 @@ const NOTES: [&str; 2] = ["md", "txt"];
 /// What Canvas and Moodle put in a download when a student pastes text or a link.
 const PASTED_ENTRIES: [&str; 3] = ["link.html", "text.html", "onlinetext.html"];
 
+/// Documents whose text hackbuild cannot search.
+const DOCUMENTS: [&str; 6] = ["doc", "docx", "odt", "pages", "pdf", "rtf"];
+
 impl OpenHandIn<'_> {
     /// The assembly files whose names resemble `stem.asm`, such as `Mult_v2.asm` and `Mult.txt`,
     /// and those in the program's own `folder` that are not named after any known program, such as
@@ -67,6 +70,41 @@ impl OpenHandIn<'_> {
         files
             .into_iter()
             .filter(may_be_it)
+            .take(MOST_CANDIDATES)
+            .collect()
+    }
+
+    /// The files that may hold the chip or class `name`, in a hand-in that has no finished file of
+    /// that name. `keyword` starts a declaration in the language whose extension is `language`.
+    /// `is_skeleton` says whether a text is only the course's template.
+    pub fn possible_sources(
+        &self,
+        keyword: &str,
+        name: &str,
+        language: &str,
+        is_skeleton: impl Fn(&str) -> bool,
+    ) -> Vec<&File> {
+        let files = &self.contents.files;
+        let uses_language = files.iter().any(|file| extension(file.name()) == language);
+        let own_name = format!("{name}.{language}");
+        let may_hold_work = |file: &&File| {
+            let extension = extension(file.name());
+            if PASTED_ENTRIES.contains(&file.name()) || DOCUMENTS.contains(&&*extension) {
+                return !uses_language || resembles(file.name(), name);
+            }
+            let is_text = extension == language || NOTES.contains(&&*extension);
+            if !is_text || file.name().eq_ignore_ascii_case(&own_name) {
+                return false;
+            }
+            let Ok(source) = self.source(file) else {
+                return true;
+            };
+            let text = source.blob.text();
+            declares(&text, keyword, name) && !is_skeleton(&text)
+        };
+        files
+            .iter()
+            .filter(may_hold_work)
             .take(MOST_CANDIDATES)
             .collect()
     }
@@ -277,6 +315,16 @@ fn resembles(name: &str, stem: &str) -> bool {
         own.split(|c: char| !c.is_alphanumeric())
             .any(|word| word == stem)
     }
+}
+
+/// Returns whether `text` has a declaration such as `CHIP And {`.
+fn declares(text: &str, keyword: &str, name: &str) -> bool {
+    text.match_indices(keyword).any(|(start, _)| {
+        let after_name = text[start + keyword.len()..]
+            .trim_start()
+            .strip_prefix(name);
+        after_name.is_some_and(|rest| rest.trim_start().starts_with(['{', '/']))
+    })
 }
 
 /// Returns whether `text` has a line that is neither blank nor a `#` or `//` comment.

@@ -6,7 +6,7 @@ use hackbuild_project::{NotBegun, Source, listed};
 use super::choice::{Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::files::File;
 use super::{Findings, OpenHandIn};
-use crate::grade::decision::Remedy;
+use crate::grade::decision::{ProgramKind, Remedy};
 use crate::grade::download::Attempt;
 use crate::grade::download::stored::container_kind;
 use crate::grade::refusal::{Reason, Refusal};
@@ -20,7 +20,7 @@ impl OpenHandIn<'_> {
         test: &str,
         findings: &mut Findings,
     ) -> Result<Source, Refusal> {
-        if let Some(path) = self.student.decision.file_for(stem) {
+        if let Some(path) = self.student.decision.file_for(stem, ProgramKind::Assembly) {
             return self.decided_program(path);
         }
         let propose = |file: &File| Remedy::File {

@@ -9,7 +9,7 @@ use super::choice::{Candidate, CourseFolder, MOST_CANDIDATES, choose};
 use super::files::File;
 use super::{Findings, OpenHandIn};
 use crate::detect::folder_of;
-use crate::grade::decision::Remedy;
+use crate::grade::decision::{ProgramKind, Remedy};
 use crate::grade::refusal::{Reason, Refusal};
 
 impl OpenHandIn<'_> {
@@ -60,7 +60,7 @@ impl OpenHandIn<'_> {
         test: &str,
         findings: &mut Findings,
     ) -> Result<Source, Refusal> {
-        if let Some(path) = self.student.decision.file_for(class) {
+        if let Some(path) = self.student.decision.file_for(class, ProgramKind::Class) {
             return self.decided_program(path);
         }
         let mut unfinished = None;
@@ -102,13 +102,16 @@ impl OpenHandIn<'_> {
                 && name != format!("{class}.jack").to_lowercase()
                 && !is_course_file
         };
-        let others: Vec<_> = self
+        let mut others: Vec<_> = self
             .contents
             .files
             .iter()
             .filter(resembles)
             .take(MOST_CANDIDATES)
             .collect();
+        if others.is_empty() {
+            others = self.possible_sources("class", class, "jack", jack::is_skeleton);
+        }
         let mut refusal = match unfinished {
             Some(file) => {
                 let message = format!("{} is still the course's own file", file.shown);
