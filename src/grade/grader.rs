@@ -21,7 +21,7 @@ pub struct Grader {
     pass_mark: Option<PassMark>,
 }
 
-/// `--fail-under`.
+/// The share of the points that `--fail-under` demands, and whether the class has reached it.
 #[derive(Clone)]
 pub struct PassMark {
     percent: f64,
@@ -106,9 +106,7 @@ impl Grader {
                     annotation,
                     ..decided
                 })];
-                self.sinks
-                    .iter_mut()
-                    .try_for_each(|sink| sink.show(&event))?;
+                show_all(&mut self.sinks, &event)?;
                 self.table.iter().for_each(Table::advance);
                 return Ok(());
             }
@@ -130,13 +128,11 @@ impl Grader {
                     key,
                     ms,
                 }];
-                return self.sinks.iter_mut().try_for_each(|sink| sink.show(&event));
+                return show_all(&mut self.sinks, &event);
             }
             _ => {}
         }
-        self.sinks
-            .iter_mut()
-            .try_for_each(|sink| sink.show(std::slice::from_ref(event)))?;
+        show_all(&mut self.sinks, std::slice::from_ref(event))?;
         if let Event::Plan { .. } = event {
             self.show_notes()?;
         }
@@ -156,9 +152,7 @@ impl Grader {
             .iter()
             .map(|message| Event::Note { message })
             .collect();
-        self.sinks
-            .iter_mut()
-            .try_for_each(|sink| sink.show(&events))
+        show_all(&mut self.sinks, &events)
     }
 
     /// Writes the reports, and shows what there is to say about them.
@@ -170,16 +164,17 @@ impl Grader {
                 .and_then(|pass_mark| pass_mark.check(&self.marks)),
         );
         for message in &notes {
-            let event = [Event::Note { message }];
-            self.sinks
-                .iter_mut()
-                .try_for_each(|sink| sink.show(&event))?;
+            show_all(&mut self.sinks, &[Event::Note { message }])?;
         }
         if let Some(table) = &mut self.table {
             table.closing_notes = notes;
         }
         Ok(())
     }
+}
+
+fn show_all(sinks: &mut [Box<dyn Sink>], events: &[Event]) -> io::Result<()> {
+    sinks.iter_mut().try_for_each(|sink| sink.show(events))
 }
 
 impl Sink for Grader {

@@ -78,12 +78,12 @@ impl Student {
     /// folder, `here`, is inside the hand-in, then the user works there, and the folder's files may
     /// as well be the user's own.
     pub fn has_file(&self, path: &Path, here: &Path) -> bool {
-        let holds_it = |part: &Part| match &part.place {
+        let holds_file = |part: &Part| match &part.place {
             Place::Folder(folder) => path.starts_with(folder) && !here.starts_with(folder),
             Place::Listed(Member::File(StoredFile::Plain(_, file))) => path == file,
             Place::Listed(_) => false,
         };
-        self.parts.iter().any(holds_it) && path.exists()
+        self.parts.iter().any(holds_file) && path.exists()
     }
 }
 

@@ -68,12 +68,12 @@ impl OpenHandIn<'_> {
         // These files have the chip under another name, such as `And (1).hdl` or `And.hdl.txt`.
         let has_the_chip = |file: &&File| {
             let own = file.name().to_lowercase();
-            let is_it = |source: Source| {
+            let is_the_chip = |source: Source| {
                 parsed(&source).is_some_and(|found| found.name == chip && !found.parts.is_empty())
             };
             own != name.to_lowercase()
                 && own.contains(&chip.to_lowercase())
-                && self.source(file).is_ok_and(is_it)
+                && self.source(file).is_ok_and(is_the_chip)
         };
         let mut others: Vec<_> = self
             .contents
@@ -116,10 +116,7 @@ impl OpenHandIn<'_> {
                 self.described(other)
             ));
         }
-        let mut files = self.contents.files.iter();
-        findings.remedy = files
-            .find(|file| self.shown(&file.path) == source.path)
-            .map(propose);
+        findings.remedy = self.file_of(&source).map(propose);
         Ok(source)
     }
 }

@@ -44,16 +44,19 @@ pub fn is_course_folder(name: &str) -> bool {
         || ["nand2tetris", "projects", "old", "backup", "bak"].contains(&&*name)
 }
 
-/// Returns whether two folders part at names that could be two students', as `ada/04/` and `bo/`
-/// do.
-fn may_be_two_people(first: &str, second: &str) -> bool {
+/// Returns the first names in which the paths of two folders differ, such as `ada` and `bo` for
+/// `hw/ada/04/` and `hw/bo/`. Returns `None` if either folder holds the other.
+pub fn first_different_names<'a>(first: &'a str, second: &'a str) -> Option<(&'a str, &'a str)> {
     let mut names = first
         .split_terminator('/')
         .zip(second.split_terminator('/'));
-    match names.find(|(first, second)| first != second) {
-        Some((first, second)) => !is_course_folder(first) && !is_course_folder(second),
-        None => false,
-    }
+    names.find(|(first, second)| first != second)
+}
+
+/// Returns whether two folders could be two students', as `ada/04/` and `bo/` could.
+fn may_be_two_people(first: &str, second: &str) -> bool {
+    first_different_names(first, second)
+        .is_some_and(|(first, second)| !is_course_folder(first) && !is_course_folder(second))
 }
 
 impl CourseFolder {

@@ -6,14 +6,14 @@ use hackbuild_engine::digest::Blob;
 use hackbuild_project::frontend::FrontendConfig;
 use hackbuild_project::{Frontend, NotBegun, Translation, listed};
 
-use super::choice::{CourseFolder, ambiguous, is_course_folder};
+use super::choice::{CourseFolder, ambiguous, first_different_names, is_course_folder};
 use super::files::File;
 use super::{Findings, HandIn, OpenHandIn, tool};
 use crate::course;
 use crate::detect::jobs::{JOBS, Job};
 use crate::detect::{
     BrokenTool, Detector, FIRST_VM_PROJECT, LANGUAGES, LAST_VM_PROJECT, Search, Tool, Workspace,
-    entry_points, is_backup, line_ending_of,
+    entry_points, folder_of, is_backup, line_ending_of,
 };
 use crate::grade::decision::Remedy;
 use crate::grade::download::Attempt;
@@ -297,8 +297,8 @@ impl OpenHandIn<'_> {
     }
 }
 
-/// Returns whether the paths of two tools part at names that could be two students', as in the
-/// folder of a section.
+/// Returns whether two tools lie under folders that could be two students', as in the folder of a
+/// section.
 fn may_be_two_people(first: &Tool, second: &Tool) -> bool {
     let may_be_a_person = |name: &str| {
         let lower = name.to_lowercase();
@@ -309,11 +309,6 @@ fn may_be_two_people(first: &Tool, second: &Tool) -> bool {
             && !is_language
             && !CODE_WORDS.iter().any(|word| lower.contains(word))
     };
-    let [first, second] = [first, second].map(|tool| crate::detect::folder_of(&tool.main_file));
-    let mut names = first
-        .split_terminator('/')
-        .zip(second.split_terminator('/'));
-    names
-        .find(|(first, second)| first != second)
+    first_different_names(folder_of(&first.main_file), folder_of(&second.main_file))
         .is_some_and(|(first, second)| may_be_a_person(first) && may_be_a_person(second))
 }

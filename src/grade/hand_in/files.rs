@@ -59,6 +59,7 @@ impl File {
     }
 }
 
+/// Returns `Mult.asm` for `Mult (1).asm`.
 fn without_number(path: &str) -> Option<String> {
     let (rest, extension) = path.rsplit_once(").")?;
     let (stem, number) = rest.rsplit_once('(')?;

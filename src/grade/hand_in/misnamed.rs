@@ -3,20 +3,17 @@
 //! These files are never graded. They only decide whether a mark of 0 is certain, or needs the
 //! teacher's review.
 
-use std::collections::BTreeSet;
-
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::{Frontend, listed};
 
 use super::OpenHandIn;
-use super::choice::{MOST_CANDIDATES, identity, is_course_program};
+use super::choice::{MOST_CANDIDATES, is_course_program};
 use super::files::File;
 use super::program::name_before_renaming;
 use crate::grade::download::stored::extension;
 
 /// The course's tests, their output, and work for its other projects.
-const COURSE_FILES: [&str; 7] = ["cmp", "hdl", "jack", "out", "tst", "vm", "xml"];
+pub const COURSE_FILES: [&str; 7] = ["cmp", "hdl", "jack", "out", "tst", "vm", "xml"];
 const NOTES: [&str; 2] = ["md", "txt"];
 
 /// What Canvas and Moodle put in a download when a student pastes text or a link.
@@ -54,7 +51,7 @@ impl OpenHandIn<'_> {
         let is_assembly =
             |file: &File| extension(file.name()) == "asm" && self.may_be_assembly(file);
         let has_assembly = self.contents.files.iter().any(is_assembly);
-        let may_be_it = |file: &&File| {
+        let may_be_program = |file: &&File| {
             let extension = extension(file.name());
             if extension == "asm" || NOTES.contains(&&*extension) {
                 return self.may_be_assembly(file);
@@ -69,7 +66,7 @@ impl OpenHandIn<'_> {
         files.extend(others);
         files
             .into_iter()
-            .filter(may_be_it)
+            .filter(may_be_program)
             .take(MOST_CANDIDATES)
             .collect()
     }
@@ -126,146 +123,6 @@ impl OpenHandIn<'_> {
             .collect()
     }
 
-    /// The files that may be other versions of a file that the commands of `tool` name, such as
-    /// `VMTranslator_v2.py`. A unit test is not another version, and neither is a module that the
-    /// named file mentions.
-    pub fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
-        let mut versions = Vec::new();
-        for (path, blob) in tool
-            .inputs
-            .iter()
-            .flatten()
-            .filter(|(path, _)| is_named_by(tool, path))
-        {
-            let name = path.rsplit('/').next().unwrap_or_default();
-            let Some((stem, _)) = name.rsplit_once('.') else {
-                continue;
-            };
-            let text = blob.text();
-            let is_version = |file: &&File| {
-                let own_stem = file.name().rsplit_once('.').map_or("", |(stem, _)| stem);
-                resembles(file.name(), stem)
-                    && extension(file.name()) == extension(name)
-                    && !file.name().eq_ignore_ascii_case(name)
-                    && !own_stem.to_lowercase().contains("test")
-                    && !text.contains(own_stem)
-                    && !self
-                        .source(file)
-                        .is_ok_and(|other| identity(&other.blob) == identity(blob))
-            };
-            versions.extend(
-                self.contents
-                    .files
-                    .iter()
-                    .filter(is_version)
-                    .take(MOST_CANDIDATES),
-            );
-        }
-        versions
-    }
-
-    /// The files beside `tool` that its source names in quotes, but that the suite's `inputs`
-    /// withhold from it.
-    pub fn withheld_from_tool(&self, tool: &Frontend) -> Vec<String> {
-        let texts: Vec<_> = tool
-            .inputs
-            .iter()
-            .flatten()
-            .map(|(_, blob)| blob.text())
-            .collect();
-        let mut withheld = Vec::new();
-        for path in tool
-            .left_out
-            .unlisted
-            .iter()
-            .filter(|path| !path.ends_with('/'))
-        {
-            let name = path.rsplit('/').next().unwrap_or_default();
-            let is_course_file = [&COURSE_FILES[..], &["asm", "hack"]]
-                .concat()
-                .contains(&&*extension(name));
-            let quoted = [format!("{name}\""), format!("{name}'")];
-            if !is_course_file
-                && texts
-                    .iter()
-                    .any(|text| quoted.iter().any(|name| text.contains(name)))
-            {
-                withheld.push(format!(
-                    "{}{path}",
-                    tool.supplied_from().unwrap_or_default()
-                ));
-            }
-        }
-        withheld
-    }
-
-    /// Returns the folders below `tool` that its source names, and that hold a file which the
-    /// suite's `inputs` withhold. A folder with one of the course's tests is not the tool's data.
-    pub fn folders_withheld_from_tool(&self, tool: &Frontend) -> BTreeSet<String> {
-        let mut withheld = BTreeSet::new();
-        let Ok(inputs) = &tool.inputs else {
-            return withheld;
-        };
-        let root = tool.supplied_from().unwrap_or_default();
-        let mut test_folders = BTreeSet::new();
-        for file in &self.contents.files {
-            if ["tst", "vm"].contains(&&*extension(file.name())) {
-                test_folders.insert(file.folder());
-            }
-        }
-        let mut folders = BTreeSet::new();
-        for file in &self.contents.files {
-            if let Some(path) = self.shown(&file.path).strip_prefix(root)
-                && let Some((folder, _)) = path.rsplit_once('/')
-                && !inputs.contains_key(path)
-                && !tool
-                    .left_out
-                    .compiled
-                    .iter()
-                    .any(|compiled| compiled == path)
-                && !test_folders.contains(file.folder())
-            {
-                folders.insert(folder.to_owned());
-            }
-        }
-        if folders.is_empty() {
-            return withheld;
-        }
-        let texts: Vec<_> = inputs.values().map(|blob| blob.text()).collect();
-        for folder in folders {
-            let is_named = |name| texts.iter().any(|text| names_folder(text, name));
-            if folder.split('/').any(is_named) {
-                withheld.insert(format!("{root}{folder}/"));
-            }
-        }
-        withheld
-    }
-
-    /// Returns a remark if a file that the commands of `tool` name has no code, while another file
-    /// has. The student may then have left the template empty and written the tool in that file.
-    pub fn empty_main_file(&self, tool: &Frontend) -> Option<String> {
-        let mut inputs = tool.inputs.iter().flatten();
-        let (path, _) =
-            inputs.find(|(path, blob)| is_named_by(tool, path) && !has_code(&blob.text()))?;
-        let mut others = Vec::new();
-        for file in self.possible_tools() {
-            if self
-                .source(file)
-                .map_or(true, |source| has_code(&source.blob.text()))
-            {
-                others.push(self.described(file));
-            }
-        }
-        if others.is_empty() {
-            return None;
-        }
-        let root = tool.supplied_from().unwrap_or_default();
-        Some(format!(
-            "{root}{path} has no code, and the work may be in {}",
-            listed(others)
-        ))
-    }
-
     /// The files that are neither called `stem.asm`, nor taken for another program that the suite
     /// or the course knows.
     fn unclaimed(&self, stem: &str) -> impl Iterator<Item = &File> {
@@ -297,15 +154,8 @@ impl OpenHandIn<'_> {
     }
 }
 
-/// Returns whether a command of `tool` names its input `path`.
-fn is_named_by(tool: &Frontend, path: &str) -> bool {
-    let path = path.strip_prefix(&tool.config.working_folder());
-    let mut words = tool.config.build.iter().chain(&tool.config.run);
-    words.any(|word| Some(word.trim_start_matches("./")) == path)
-}
-
 /// Whether a file's name contains `stem`, or misspells it by one letter.
-fn resembles(name: &str, stem: &str) -> bool {
+pub fn resembles(name: &str, stem: &str) -> bool {
     let name = name.to_lowercase();
     let stem = stem.to_lowercase();
     let own = name.split('.').next().unwrap_or_default();
@@ -324,19 +174,5 @@ fn declares(text: &str, keyword: &str, name: &str) -> bool {
             .trim_start()
             .strip_prefix(name);
         after_name.is_some_and(|rest| rest.trim_start().starts_with(['{', '/']))
-    })
-}
-
-/// Returns whether `text` has a line that is neither blank nor a `#` or `//` comment.
-fn has_code(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim);
-    lines.any(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
-}
-
-/// Returns whether source code uses `name` as a part of a path, as in `"data"` or `data/add.txt`.
-fn names_folder(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(start, _)| {
-        let is_whole_word = !text[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_');
-        is_whole_word && text[start + name.len()..].starts_with(['/', '\\', '"', '\''])
     })
 }

@@ -10,6 +10,7 @@ mod program;
 mod section;
 mod tool;
 mod tool_choice;
+mod tool_doubts;
 mod vm_program;
 
 use std::collections::{HashMap, HashSet};
@@ -318,6 +319,7 @@ impl OpenHandIn<'_> {
         }
     }
 
+    /// Returns the path that reports give to `path`, which is from the top of the hand-in.
     pub fn shown(&self, path: &str) -> String {
         format!("{}/{path}", self.student.name)
     }
@@ -331,6 +333,17 @@ impl OpenHandIn<'_> {
             .get(file.part)
             .map(|origin| format!(" (from {origin})"));
         self.shown(&file.path) + &origin.unwrap_or_default()
+    }
+
+    /// Lists `files` for a report, each as [`Self::described`] gives it.
+    fn described_list(&self, files: &[&File]) -> String {
+        listed(files.iter().map(|file| self.described(file)).collect())
+    }
+
+    /// Returns a file of the hand-in that has the path of `source`.
+    fn file_of(&self, source: &Source) -> Option<&File> {
+        let mut files = self.contents.files.iter();
+        files.find(|file| self.shown(&file.path) == source.path)
     }
 
     /// Checks the parts of the hand-in that could not be read, given that the chosen work is from

@@ -194,7 +194,7 @@ impl OpenHandIn<'_> {
             let name = pattern.trim_end_matches(['*', '/']).rsplit('/').next();
             course::project_of_test(name.unwrap_or_default(), pattern) == Some(FIRST_VM_PROJECT)
         };
-        let is_in_project_7 = course::project_of_folder(
+        let project_of_file = course::project_of_folder(
             file.folder()
                 .trim_end_matches('/')
                 .rsplit('/')
@@ -210,7 +210,7 @@ impl OpenHandIn<'_> {
                 .flat_map(|text| Pattern::new(text))
                 .collect(),
             is_for_project_7: (!patterns.is_empty() && patterns.iter().all(is_of_project_7))
-                || (is_in_project_7 == Some(FIRST_VM_PROJECT) && self.has_other_config(file)),
+                || (project_of_file == Some(FIRST_VM_PROJECT) && self.has_other_config(file)),
             has_dependencies: table.contains_key("dependencies"),
         })
     }

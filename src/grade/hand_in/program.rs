@@ -1,7 +1,7 @@
 //! Finds a student's program among the files of a hand-in.
 
 use hackbuild_formats::asm;
-use hackbuild_project::{NotBegun, Source, listed};
+use hackbuild_project::{NotBegun, Source};
 
 use super::choice::{Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::files::File;
@@ -27,16 +27,15 @@ impl OpenHandIn<'_> {
             name: format!("{stem}.asm"),
             path: file.path.clone(),
         };
-        let mut files = self.contents.files.iter();
         match self.find_program(stem, test, findings) {
             Ok(source) => {
-                let chosen = files.find(|file| self.shown(&file.path) == source.path);
-                findings.remedy = chosen.map(propose);
+                findings.remedy = self.file_of(&source).map(propose);
                 Ok(source)
             }
             Err(mut refusal) => {
                 if matches!(refusal.reason, Reason::Ambiguous | Reason::Misnamed) {
                     let name = format!("{stem}.asm");
+                    let mut files = self.contents.files.iter();
                     let named = files.find(|file| file.name().eq_ignore_ascii_case(&name));
                     let others = self.possible_programs(stem);
                     let likeliest = match refusal.reason {
@@ -118,13 +117,7 @@ impl OpenHandIn<'_> {
             .iter()
             .any(|(attempt, other)| *attempt == latest && *other != chosen);
 
-        let is_chosen = |file: &&File| self.shown(&file.path) == source.path;
-        let folder = self
-            .contents
-            .files
-            .iter()
-            .find(is_chosen)
-            .map_or("", File::folder);
+        let folder = self.file_of(&source).map_or("", File::folder);
         let mut versions = self.other_versions(stem, folder);
         versions.retain(|file| {
             let is_a_candidate = is_renamed && is_a_renamed_copy(&file.name().to_lowercase());
@@ -134,12 +127,7 @@ impl OpenHandIn<'_> {
                     .is_ok_and(|other| identity(&other.blob) == chosen)
         });
         if !versions.is_empty() {
-            let versions = listed(
-                versions
-                    .into_iter()
-                    .map(|file| self.described(file))
-                    .collect(),
-            );
+            let versions = self.described_list(&versions);
             findings.remarks.push(format!(
                 "{} was taken for its name, and not {versions}",
                 source.path

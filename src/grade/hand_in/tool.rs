@@ -72,11 +72,11 @@ pub fn find<'a>(
         candidates.retain(has_code);
     }
     if let Some(language) = stated_language(opened) {
-        let is_in_it = |each: &Candidate<Frontend>| {
+        let is_in_language = |each: &Candidate<Frontend>| {
             each.value.name == language || each.value.config.run[0] == language
         };
-        if candidates.iter().any(is_in_it) {
-            candidates.retain(is_in_it);
+        if candidates.iter().any(is_in_language) {
+            candidates.retain(is_in_language);
         }
     }
     findings.is_in_doubt |= has_rival(&candidates, home);

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use hackbuild_project::frontend::{FrontendConfig, serving};
-use hackbuild_project::{Frontend, Translation, listed};
+use hackbuild_project::{Frontend, Translation};
 
 use super::choice::CourseFolder;
 use super::files::File;
@@ -69,8 +69,8 @@ impl OpenHandIn<'_> {
         }
     }
 
-    /// Loads the tool of a table that is about this hand-in alone, with the class's dependencies. A table that matches none of the
-    /// hand-in's files is no evidence about the student's work.
+    /// Loads the tool of a table that is about this hand-in alone, with the class's dependencies. A
+    /// table that matches none of the hand-in's files is no evidence about the student's work.
     pub(super) fn described_tool(
         &self,
         name: &str,
@@ -132,45 +132,35 @@ impl OpenHandIn<'_> {
         Ok(frontend)
     }
 
-    /// Records each sign that the suite's table does not run the tool as the student meant it.
-    fn note_doubts_about(&self, frontend: &Frontend, findings: &mut Findings) {
-        let versions = self.other_versions_of_tool(frontend);
-        if !versions.is_empty() {
-            let versions = listed(
-                versions
-                    .into_iter()
-                    .map(|file| self.described(file))
-                    .collect(),
-            );
-            findings.remarks.push(format!(
-                "the tool with the expected name was run, and not {versions}"
-            ));
-            findings.is_in_doubt = true;
+    /// Proposes `config` as the student's table for the translation `wanted`. A translator's table
+    /// serves only that test's project, because the student may have another translator for the
+    /// other project.
+    pub(super) fn propose(
+        &self,
+        name: &str,
+        config: &FrontendConfig,
+        wanted: &Translation,
+    ) -> Remedy {
+        let mut config = config.clone();
+        config
+            .dependencies
+            .retain(|path| !self.context.dependencies.contains(path));
+        config.serves.clear();
+        if let Some(path) = wanted.source_paths().first()
+            && config.from == TRANSLATOR.from
+        {
+            let folder = folder_of(path);
+            let project = course::project_of_test(wanted.name(), folder);
+            let is_of_project =
+                |above: &&str| project.is_some() && course::project_of_path(above) == project;
+            config.serves = vec![
+                match folders_above(folder).take_while(is_of_project).last() {
+                    Some(top) => escaped(top) + "**",
+                    None => escaped(folder) + "*",
+                },
+            ];
         }
-        if let Some(remark) = self.empty_main_file(frontend) {
-            findings.remarks.push(remark);
-            findings.is_in_doubt = true;
-        }
-        let mut withheld = self.withheld_from_tool(frontend);
-        withheld.extend(self.folders_withheld_from_tool(frontend));
-        if !withheld.is_empty() {
-            findings.remarks.push(format!(
-                "the tool names {}, which `inputs` does not list",
-                listed(withheld)
-            ));
-            findings.is_in_doubt = true;
-        }
-        for (path, blob) in frontend.inputs.iter().flatten() {
-            // A tool may well have an archive or a document as data, but TextEdit saves source code
-            // as rich text.
-            if blob.bytes().starts_with(b"{\\rtf") {
-                let folder = frontend.supplied_from().unwrap_or_default();
-                findings.remarks.push(format!(
-                    "{folder}{path} is a rich text document, and not plain text"
-                ));
-                findings.is_in_doubt = true;
-            }
-        }
+        Remedy::Frontend(name.into(), config.into())
     }
 
     /// Returns the latest attempt that any file of a student's tool comes from.
@@ -205,38 +195,5 @@ pub fn moved_to(config: &FrontendConfig, folder: &str) -> FrontendConfig {
         inputs: inputs.map(|pattern| escaped(folder) + pattern).collect(),
         workdir: workdir.strip_suffix('/').map(str::to_owned),
         ..config.clone()
-    }
-}
-
-impl OpenHandIn<'_> {
-    /// Proposes `config` as the student's table for the translation `wanted`. A translator's table
-    /// serves only that test's project, because the student may have another translator for the
-    /// other project.
-    pub(super) fn propose(
-        &self,
-        name: &str,
-        config: &FrontendConfig,
-        wanted: &Translation,
-    ) -> Remedy {
-        let mut config = config.clone();
-        config
-            .dependencies
-            .retain(|path| !self.context.dependencies.contains(path));
-        config.serves.clear();
-        if let Some(path) = wanted.source_paths().first()
-            && config.from == TRANSLATOR.from
-        {
-            let folder = folder_of(path);
-            let project = course::project_of_test(wanted.name(), folder);
-            let is_of_project =
-                |above: &&str| project.is_some() && course::project_of_path(above) == project;
-            config.serves = vec![
-                match folders_above(folder).take_while(is_of_project).last() {
-                    Some(top) => escaped(top) + "**",
-                    None => escaped(folder) + "*",
-                },
-            ];
-        }
-        Remedy::Frontend(name.into(), config.into())
     }
 }

@@ -80,9 +80,7 @@ impl OpenHandIn<'_> {
             let (source, remark) = choose(&name, candidates, &CourseFolder::of(class, test))?;
             findings.is_in_doubt |= remark.is_some();
             findings.remarks.extend(remark);
-            let mut files = self.contents.files.iter();
-            let chosen = files.find(|file| self.shown(&file.path) == source.path);
-            findings.remedy = chosen.map(|file| propose(class, file));
+            findings.remedy = self.file_of(&source).map(|file| propose(class, file));
             if extension == "vm" && program.library.iter().any(|file| file.stem() == class) {
                 // This may be the library's own code with some slight change.
                 let message = format!("there is {}, and no finished {class}.jack", source.path);

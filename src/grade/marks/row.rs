@@ -143,8 +143,8 @@ impl<'a> Row<'a> {
         let of_cells = cells
             .filter(|(index, _)| is_wanted(*index))
             .flat_map(|(_, cell)| {
-                // A program that ran and failed needs review only because of a remark or a doubt, which
-                // is listed anyway.
+                // A program that ran and failed needs review only because of a remark or a doubt,
+                // which is listed anyway.
                 let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
                 cell.remarks.iter().chain(if is_explained {
                     None

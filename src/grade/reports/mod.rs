@@ -84,7 +84,7 @@ impl Format {
     }
 
     /// Returns `None` for JUnit, which is written from the events as it is for every command.
-    pub fn render(self, marks: &Marks) -> io::Result<Option<Vec<u8>>> {
+    fn render(self, marks: &Marks) -> io::Result<Option<Vec<u8>>> {
         Ok(Some(match self {
             Self::Csv => csv(marks)?,
             Self::Html => page::html(marks).map_err(io::Error::other)?.into(),

@@ -253,7 +253,7 @@ fn examine(
         | Inputs::VmProgram(_)
         | Inputs::Translated(_)
         | Inputs::Conformance(_) => {
-            unreachable!("those are left out")
+            unreachable!("`tests_for_supplied_programs` returns no test of these kinds")
         }
     }
     Ok(exercise)
