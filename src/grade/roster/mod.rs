@@ -49,8 +49,8 @@ const HEADINGS_ADVICE: &str =
 #[derive(Debug)]
 pub struct Roster {
     pub rows: Vec<Row>,
-    /// Whether the roster is an export from Canvas or Moodle, whose ids are the numbers in the names of
-    /// hand-ins.
+    /// Whether the roster is an export from Canvas or Moodle, whose ids are the numbers in the
+    /// names of hand-ins.
     pub has_platform_ids: bool,
     /// The file as a table, or `None` if the file is a list of names.
     sheet: Option<Sheet>,

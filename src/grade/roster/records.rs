@@ -63,7 +63,7 @@ pub fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
         }
         // Unless the text has ended, the last byte that was read is a delimiter or a line ending.
         let span = start..position - read.min(1);
-        record.has_open_quote |= lacks_closing_quote(&text[span.clone()], record_end);
+        record.has_open_quote |= lacks_closing_quote(&text[span.clone()]);
         record.spans.push(span);
         let cell = String::from_utf8_lossy(&content[..length]);
         record.cells.push(cell.trim().replace('\r', "\n"));
@@ -76,14 +76,13 @@ pub fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
 
 /// A quote that is left open runs to the end of the text, or else to the opening quote of a cell
 /// on a later line. A stray quote inside a cell of one line, as in `"Bo "B Li"`, loses nothing.
-fn lacks_closing_quote(raw_cell: &str, is_last_of_record: bool) -> bool {
+fn lacks_closing_quote(raw_cell: &str) -> bool {
     let Some(rest) = raw_cell.strip_prefix('"') else {
         return false;
     };
     let rest = rest.replace("\"\"", "");
     match rest.split_once('"') {
         None => true,
-        Some((content, after)) if content.contains(['\r', '\n']) => !after.trim().is_empty(),
-        Some((_, after)) => is_last_of_record && after.matches('"').count() % 2 == 1,
+        Some((content, after)) => content.contains(['\r', '\n']) && !after.trim().is_empty(),
     }
 }
