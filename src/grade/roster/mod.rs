@@ -273,7 +273,7 @@ fn check_name(record: &CsvRecord, name: &str) -> Result<(), Error> {
 
 fn table(sheet: Sheet) -> Result<Roster, Error> {
     let heading_row = &sheet.headings;
-    let mut all_records = [heading_row].into_iter().chain(&sheet.records);
+    let mut all_records = std::iter::once(heading_row).chain(&sheet.records);
     if let Some(record) = all_records.find(|record| record.has_open_quote) {
         return Err(record.error("a cell here has no closing quote".into()));
     }
