@@ -296,7 +296,7 @@ mod tests {
                 rows.lines().count() == 2
                     && !rows
                         .lines()
-                        .any(|row| row.contains(hackbuild_formats::text::steers)),
+                        .any(|row| row.contains(hackbuild_formats::text::is_unsafe_to_print)),
                 "{rows:?}"
             );
         }

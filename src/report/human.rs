@@ -56,6 +56,8 @@ struct RoundSoFar {
     /// Identical details are shown only once. They are common when a test runs on two profiles, or
     /// when many programs run on one broken model.
     details_shown: HashSet<String>,
+    /// The notes that were printed by themselves, which the details of a test do not repeat.
+    notes_shown: HashSet<String>,
     folds: Folds,
     overview: CourseOverview,
     /// The test whose steps were listed last. The steps of another test need a new heading.
@@ -134,7 +136,10 @@ impl Human {
             Event::Step { test, step } => *output += &self.round.step(test, step),
             Event::Coverage(gaps) => *report += &gaps.text(&self.details),
             Event::Branches(unreached) => *report += &unreached.text(&self.details),
-            Event::Note { message } => *aside += &lines("", message),
+            Event::Note { message } => {
+                self.round.notes_shown.insert(message.into());
+                *aside += &lines("", message);
+            }
             Event::Warning { message } => {
                 *aside += &lines(&format!("{}: ", paint(Verdict::Skip, "warning")), message)
             }
@@ -197,9 +202,12 @@ impl Human {
             }
             return String::new();
         }
-        let mut details = self
-            .details
-            .of(&round.folds.without_known_warnings(described));
+        let mut shown = round.folds.without_known_warnings(described);
+        let was_shown = |note: &String| round.notes_shown.contains(note);
+        if shown.notes.iter().any(was_shown) {
+            shown.to_mut().notes.retain(|note| !was_shown(note));
+        }
+        let mut details = self.details.of(&shown);
         if !details.is_empty() && !round.details_shown.insert(details.clone()) {
             details.clear();
         }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use hackbuild_formats::text::steers;
+use hackbuild_formats::text::is_unsafe_to_print;
 use serde::Serialize;
 
 use super::{Event, Sink};
@@ -46,9 +46,9 @@ impl serde_json::ser::Formatter for TerminalSafe {
         writer: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        for piece in fragment.split_inclusive(steers) {
+        for piece in fragment.split_inclusive(is_unsafe_to_print) {
             match piece.char_indices().next_back() {
-                Some((at, last)) if steers(last) => {
+                Some((at, last)) if is_unsafe_to_print(last) => {
                     write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?
                 }
                 _ => writer.write_all(piece.as_bytes())?,

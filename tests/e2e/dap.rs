@@ -236,3 +236,15 @@ fn generated_programs_have_their_own_references_and_a_launch_that_hangs_can_be_l
         101
     );
 }
+
+#[test]
+fn a_step_ends_in_a_loop_that_never_reaches_the_start_of_a_line() {
+    let project = Project::cold();
+    project.write("p.asm", ".max_steps 100\nGOTO 1\n");
+    let mut adapter = launch(&project, json!({"target": "p.asm", "stopOnEntry": true}));
+    adapter.stop_after("configurationDone", json!({}));
+    for (request, step) in [("next", 2), ("next", 4), ("stepBack", 2)] {
+        assert_eq!(adapter.stop_after(request, json!({})), "step");
+        assert_eq!(value(&mut adapter, "step"), step);
+    }
+}

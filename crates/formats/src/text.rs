@@ -5,13 +5,13 @@ use std::borrow::Cow;
 /// Escapes each character of `text` that could control a terminal or end a line, as in `\u{1b}`.
 /// Tabs are kept.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    escaped(text, steers)
+    escaped(text, is_unsafe_to_print)
 }
 
 /// Like [`printable`], but also escapes invisible characters. Use this for text that an error is
 /// about, where an invisible character may be the cause.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    escaped(text, |c| steers(c) || is_invisible(c))
+    escaped(text, |c| is_unsafe_to_print(c) || is_invisible(c))
 }
 
 fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
@@ -37,7 +37,7 @@ pub fn is_invisible(c: char) -> bool {
 
 /// Returns whether printing `c` could control a terminal, end a line or change the direction of
 /// text.
-pub fn steers(c: char) -> bool {
+pub fn is_unsafe_to_print(c: char) -> bool {
     // The ranges are Unicode's line and paragraph separators and its bidirectional controls.
     (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

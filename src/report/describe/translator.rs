@@ -101,7 +101,7 @@ pub(super) fn spec_failure(failure: &SpecFailure) -> DescribedResult {
     let problem = match &failure.wrong_result {
         Some((wrong, location)) => location
             .error(difference(wrong))
-            .hint("this command stores the result; the fault may be in a command before it"),
+            .hint("this line stores the value; the fault may be in a command before it"),
         None => failure
             .start
             .error("the translated program does not reach its end"),

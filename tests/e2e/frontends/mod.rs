@@ -1,6 +1,7 @@
 //! The user's own translator and assembler as stages of the build.
 
 mod assembler;
+mod broken_compiler;
 mod conventions;
 mod dependencies;
 mod failures;

@@ -1,6 +1,6 @@
 //! `--gradebook` and `--fail-under`.
 
-use super::{marks, with_suite, wrong};
+use super::{marks, with_cases, with_suite, wrong};
 use crate::cases::MULT;
 use crate::support::{Project, Run};
 
@@ -262,4 +262,19 @@ fn a_name_decides_nothing_against_an_id_or_against_the_order_of_other_names() {
         marks(&project, &["class", "--roster", "roster.csv"]).0,
         "Ada King 1, Li Wei review, Li Wei (unmatched) 1, Wei Li review, Wei Li (unmatched) 1"
     );
+}
+
+#[test]
+fn an_excused_student_has_no_mark_in_feedback_and_does_not_count_for_fail_under() {
+    let project = with_cases();
+    project.write("export.csv", "name,HW\nada,\nbo,EX\n");
+    let arguments = "grade suite class --roster export.csv --gradebook import.csv --column HW \
+                     --feedback out --fail-under 100";
+    project
+        .run(&Vec::from_iter(arguments.split(' ')))
+        .expect_status(0)
+        .expect_text("bo: the roster excuses this student");
+    let page = project.read("out/bo.html");
+    assert!(page.contains("You are excused") && !page.contains("<table>"));
+    assert!(project.read("out/ada.html").contains("<b>2</b> of 2"));
 }

@@ -40,6 +40,18 @@ fn with_suite() -> Project {
     project
 }
 
+/// A suite with two cases, and a student who passes both.
+fn with_cases() -> Project {
+    let project = Project::cold();
+    project
+        .write(
+            "suite/Mult.cases",
+            ".case R0 = 2, R1 = 3 => R2 == 6\n.case R0 = 1, R1 = 3 => R2 == 3\n",
+        )
+        .write("class/ada/Mult.asm", MULT);
+    project
+}
+
 fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in files {

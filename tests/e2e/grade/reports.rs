@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{grade, marks, with_suite, wrong, zip};
+use super::{grade, marks, with_cases, with_suite, wrong, zip};
 use crate::cases::MULT;
 
 const ODD: &str = "=1+1;@x \"<img src=x>\"\u{1b}";
@@ -278,4 +278,47 @@ fn marks_and_columns_that_a_teacher_entered_are_not_replaced() {
         .run(&command)
         .expect_status(0);
     assert_eq!(project.read("m.csv"), written);
+}
+
+#[test]
+fn verbose_says_once_that_a_student_handed_in_nothing() {
+    let project = with_cases();
+    project.write("roster.csv", "name\nada\nbo\n");
+    let run = project.run(&[
+        "grade",
+        "suite",
+        "class",
+        "--roster",
+        "roster.csv",
+        "--verbose",
+    ]);
+    run.expect_text("missing bo, all 2 tests: nothing was handed in");
+    assert_eq!(run.stdout.matches("nothing was handed in").count(), 1);
+}
+
+#[test]
+fn a_csv_report_with_specification_tests_is_replaced() {
+    let project = with_cases();
+    project.write(
+        "marks.csv",
+        "student,points,out_of,A.tst,vm/spec/logic,id,late,status\nada,2,2,1,1,,,graded\n",
+    );
+    project
+        .run(&["grade", "suite", "class", "--csv", "marks.csv"])
+        .expect_status(0);
+}
+
+#[test]
+fn only_a_second_verbose_turns_on_the_log() {
+    let project = Project::cold();
+    project
+        .write("suite/Store.cases", ".case R0 = 0 => R0 == 5\n")
+        .write("class/ada/Store.asm", "@4\nD=A\n@R0\nM=D\n");
+    let log = |option| {
+        let run = project.run(&["grade", "suite", "class", "--force", option]);
+        run.expect_status(0).expect_text("fail ada");
+        run.stderr
+    };
+    assert!(!log("--verbose").contains("INFO"));
+    assert!(log("-vv").contains("INFO"));
 }

@@ -440,3 +440,24 @@ fn the_folder_of_a_section_never_gets_the_mark_of_a_member() {
             .starts_with("monday review, secA review")
     );
 }
+
+#[test]
+fn a_chip_in_a_misnamed_file_or_in_a_document_needs_review() {
+    let project = Project::cold();
+    let skeleton = "CHIP Not { IN in; OUT out; PARTS: }";
+    let chip = "CHIP Not { IN in; OUT out; PARTS: Nand(a=in, b=in, out=out); }";
+    project
+        .write("suite/hackbuild.toml", "[grade]\nspec = true\n")
+        .write("suite/Not.hdl", skeleton)
+        .write("class/a/Nto.hdl", chip)
+        .write("class/b/chips.txt", format!("My chips:\n{chip}"))
+        .write("class/c/hw1.pdf", "%PDF-")
+        .write("class/d/Not.hdl", skeleton)
+        .write("class/d/copy.hdl", skeleton)
+        .write("class/d/hw1.pdf", "%PDF-")
+        .write("class/e/Not16.hdl", chip.replace("Not", "Not16"));
+    assert_eq!(
+        marks(&project, &["class"]).0,
+        "a review, b review, c review, d missing, e missing"
+    );
+}

@@ -118,3 +118,16 @@ fn a_division_by_a_students_result_fails_only_that_students_test() {
         .write("class/bo/Mult.asm", "(END)\n@END\n0;JMP\n");
     assert_eq!(marks(&project, &["class"]).0, "ada 2, bo 1");
 }
+
+#[test]
+fn no_spec_is_refused_if_it_leaves_no_test() {
+    let project = Project::cold();
+    project
+        .write("suite/hackbuild.toml", "[grade]\nspec = true\n")
+        .write("suite/Not.hdl", "CHIP Not { IN in; OUT out; PARTS: }")
+        .write("class/ada/Not.hdl", "");
+    project
+        .run(&["grade", "suite", "class", "--no-spec"])
+        .expect_status(2)
+        .expect_text("only specification tests");
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Editor;
 use crate::cases::MULT;
-use crate::support::Project;
+use crate::support::{Peer, Project};
 
 fn is_status(message: &Value) -> bool {
     message["method"] == "hackbuild/status"
@@ -79,4 +79,24 @@ fn a_hint_about_the_project_reaches_the_user() {
             .contains("init --frontend"),
         "{shown}"
     );
+}
+
+#[test]
+fn an_assertion_has_no_check_mark_while_it_still_runs_on_another_profile() {
+    // 32767 + 1 is negative only on hack16, so the program never ends on hack32.
+    let text = ".max_steps 100000000000\n@32767\nD=A+1\n@END\nD;JLT\n\
+                (LOOP)\nINC R0\nGOTO LOOP\n(END)\nHALT\n.assert R0 == 0\n";
+    let project = Project::cold();
+    let mut server = Peer::start(project.write("p.asm", text).command(&["lsp"]));
+    let root = format!("file://{}", project.root.display());
+    let uri = format!("{root}/p.asm");
+    server.call("initialize", json!({"rootUri": root, "capabilities": {}}));
+    server.notify("initialized", json!({}));
+    let document = json!({"uri": uri, "version": 1, "languageId": "", "text": text});
+    server.notify("textDocument/didOpen", json!({"textDocument": document}));
+    server.until(|message| message["params"]["summary"]["pass"] == 1);
+
+    let start = json!({"line": 0, "character": 0});
+    let params = json!({"textDocument": {"uri": uri}, "range": {"start": start, "end": start}});
+    assert_eq!(server.call("textDocument/inlayHint", params), json!([]));
 }

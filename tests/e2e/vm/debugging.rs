@@ -116,3 +116,23 @@ fn the_page_gets_the_stack_the_segments_and_the_calls_of_a_jack_program() {
         1
     );
 }
+
+#[test]
+fn a_function_has_no_locals_until_lcl_points_into_the_stack() {
+    let project = Project::cold();
+    project.write("p/Sys.vm", "function Sys.init 1\nlabel END\ngoto END\n");
+    let mut adapter = launch(&project, json!({"target": "p", "stopOnEntry": true}));
+    adapter.stop_after("configurationDone", json!({}));
+    let scope = adapter.request("scopes", json!({"frameId": 1}))["scopes"][0].take();
+    let listed = adapter.request("variables", scope.clone());
+    assert_eq!(listed["variables"], json!([]));
+    assert_eq!(
+        adapter.request("evaluate", json!({"expression": "local 0"})),
+        "there is no such cell, because LCL is 0, which is outside the stack"
+    );
+
+    adapter.request("setVariable", json!({"name": "LCL", "value": "300"}));
+    let listed = adapter.request("variables", scope);
+    assert_eq!(listed["variables"].as_array().unwrap().len(), 1);
+    assert_eq!(listed["variables"][0]["name"], "local 0 (RAM[300])");
+}

@@ -5,6 +5,7 @@ mod debugging;
 mod grading;
 mod jack;
 mod scripts;
+mod spec_blame;
 mod translators;
 
 use crate::support::{Project, Report};

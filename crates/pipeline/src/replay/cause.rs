@@ -170,7 +170,7 @@ impl<'a> Investigation<'a> {
             .rerun
             .observe(None, self.instrumentation(), runner, context)?;
         let record = &observation.record;
-        let observations = observation.seen()?;
+        let observations = observation.decode()?;
 
         let first_watch = self.watches.first();
         let explains_first_cell =

@@ -83,7 +83,7 @@ impl Stage<Environment> for CountWords {
             ..Instrumentation::default()
         };
         let observation = rerun.observe(self.part, instrumentation, &runner, context)?;
-        let mut counts = observation.seen()?.counts();
+        let mut counts = observation.decode()?.counts();
         let mut coverage = Coverage::default();
         for program in rerun.programs() {
             let own = counts

@@ -78,7 +78,7 @@ impl Stage<Environment> for Inspect {
             ..Instrumentation::default()
         };
         let observation = rerun.observe(None, instrumentation, &runner, context)?;
-        let observations = observation.seen()?;
+        let observations = observation.decode()?;
         let program = &rerun.program;
 
         // The steps before a script's last `load` belong to another program.

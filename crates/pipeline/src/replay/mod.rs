@@ -297,7 +297,7 @@ impl Observation {
     }
 
     /// Decodes the recording.
-    pub fn seen(&self) -> Result<Observations<'_>, Fault> {
+    pub fn decode(&self) -> Result<Observations<'_>, Fault> {
         self.instrumentation
             .read(&self.trace, self.words)
             .ok_or_else(|| Fault::Crash("the runner's trace is incomplete".into()))

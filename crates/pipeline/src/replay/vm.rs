@@ -160,7 +160,7 @@ fn find_cause(
         ..Instrumentation::default()
     };
     let observation = rerun.observe(rerun.steps, instrumentation, runner, context)?;
-    let observations = observation.seen()?;
+    let observations = observation.decode()?;
     let mut frames = program
         .program
         .call_stack(observations.pc, observations.ram);
@@ -205,7 +205,7 @@ fn find_cause(
                 ..Instrumentation::default()
             };
             let before = rerun.observe(last.step - 1, instrumentation, runner, context)?;
-            frames = program.program.call_stack(last.pc, before.seen()?.ram);
+            frames = program.program.call_stack(last.pc, before.decode()?.ram);
             cause.culprit = Some(program.location_of(last.pc));
         }
     }
@@ -239,7 +239,7 @@ impl Stage<Environment> for InspectVm {
             ..Instrumentation::default()
         };
         let observation = rerun.observe(rerun.steps, instrumentation, &runner, context)?;
-        let observations = observation.seen()?;
+        let observations = observation.decode()?;
         // The steps before a script's last `load` belong to another program.
         let loaded_at = rerun.steps.saturating_sub(observation.record.state.steps);
         let mut steps = Vec::new();

@@ -128,7 +128,7 @@ pub(super) fn judge(
 
     let mut wrong_result = None;
     if found.record.state.stop == Stop::Done {
-        let [expected, found] = [expected.seen()?.ram, found.seen()?.ram];
+        let [expected, found] = [expected.decode()?.ram, found.seen()?.ram];
         let differs =
             |&address: &u16| expected[usize::from(address)] != found[usize::from(address)];
         let Some(address) = RESULT_CELLS.into_iter().find(differs) else {
@@ -184,7 +184,7 @@ fn instrumentation(watched: Option<u16>) -> Instrumentation {
 
 /// Returns the address of the last command or instruction that wrote the watched cell.
 fn last_writer(run: &Observation) -> Result<Option<u16>, Fault> {
-    Ok(run.seen()?.writes(0).pop().map(|write| write.pc))
+    Ok(run.decode()?.writes(0).pop().map(|write| write.pc))
 }
 
 /// Returns the warning for a command that breaks a rule which the course does not insist on.

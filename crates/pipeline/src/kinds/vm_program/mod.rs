@@ -90,7 +90,7 @@ impl Stage<Environment> for RunVmProgram {
                     tested.result = Failure::Vm(failure.into()).into();
                     tested.result.facts_mut().provenance = program.provenance.clone();
                 }
-                None => tested.output = final_state(observation.seen()?.ram),
+                None => tested.output = final_state(observation.decode()?.ram),
             }
             tested.result.facts_mut().steps = Some(steps);
         }
@@ -123,7 +123,7 @@ fn bad_ending(program: &LinkedVm, run: &Observation) -> Result<Option<VmEnding>,
     if state.stop == Stop::Illegal {
         return Ok(Some(VmEnding::Fault(program.fault(&run.record)?.into())));
     }
-    let ram = run.seen()?.ram;
+    let ram = run.decode()?.ram;
     let frames = program.program.call_stack(state.pc, ram);
     let innermost_own = |frames: &[_]| {
         let mut addresses = frames.iter().map(|frame: &Frame| frame.address);

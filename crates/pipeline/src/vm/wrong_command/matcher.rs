@@ -172,9 +172,12 @@ impl<'a> Matcher<'a> {
                     differences.len(),
                     if is_arithmetic { unwritten.count() } else { 0 },
                 ));
+                // A higher stack after a `pop` is the work of the next `push`.
+                let has_pushed = matches!(command, Command::Pop(..))
+                    && matches!(stores.last(), Some(&(SP, top)) if Some(top) > self.agreement.cell(SP));
                 is_still_closest = best_score.is_none()
                     || score < best_score
-                    || (is_still_closest && score == best_score);
+                    || (is_still_closest && score == best_score && !has_pushed);
                 if is_still_closest {
                     best_score = score;
                     closest = (differences, stores.clone());

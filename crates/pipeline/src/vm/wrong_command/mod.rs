@@ -121,7 +121,7 @@ pub(crate) fn find(
         Some(&instrumentation),
     );
     let observation = Observation::of(vm, input, instrumentation, 0, context)?;
-    let vm_steps = traced_steps(observation.seen()?.steps);
+    let vm_steps = traced_steps(observation.decode()?.steps);
 
     let last_step = run.steps.min(MOST_STEPS - EXTRA_STEPS);
     let matcher = Matcher::new(run.program, &linked, &labels, ram, &cpu_steps[first..]);
@@ -164,7 +164,7 @@ fn trace_cpu(
     let instrumentation = tracing();
     let input = runner_input::script(&script, &[words], &|_| 0, STEPS, Some(&instrumentation));
     let observation = Observation::of(runner, input, instrumentation, 0, context)?;
-    let entries = observation.seen()?.steps;
+    let entries = observation.decode()?.steps;
 
     let mut steps = Vec::with_capacity(entries.len());
     let mut old_a = 0;

@@ -39,3 +39,11 @@ fn a_result_that_no_vm_command_stores_is_shown_in_the_assembly() {
         .expect_text("RAM[2500] should be 0, and is 1")
         .expect_text("| M=1");
 }
+
+#[test]
+fn a_pop_that_keeps_its_value_is_reported_with_the_stack_pointer_that_it_left() {
+    with_edited_translator("{POP} @{self.cell(", "@SP A=M-1 D=M @{self.cell(")
+        .run(&["test", "vm/spec/pointer"])
+        .expect_status(1)
+        .expect_text("SP (RAM[0]) should be 256, and is 257");
+}

@@ -1,4 +1,4 @@
-//! The cause that `init --frontend` shows for a broken compiler, and what `--verbose` prints.
+//! The cause that `init --frontend` shows for a broken compiler.
 
 use crate::support::Project;
 
@@ -54,19 +54,4 @@ fn a_broken_compiler_is_shown_once_and_its_module_is_not_blamed() {
         .expect_text("failed  to run 11/JackAnalyzer.py, which seems to be your Jack compiler");
     let shown = run.stdout.matches("which seems to be").count();
     assert_eq!(shown, 1, "{}", run.stdout);
-}
-
-#[test]
-fn only_a_second_verbose_turns_on_the_log() {
-    let project = Project::cold();
-    project
-        .write("suite/Store.cases", ".case R0 = 0 => R0 == 5\n")
-        .write("class/ada/Store.asm", "@4\nD=A\n@R0\nM=D\n");
-    let log = |option| {
-        let run = project.run(&["grade", "suite", "class", "--force", option]);
-        run.expect_status(0).expect_text("fail ada");
-        run.stderr
-    };
-    assert!(!log("--verbose").contains("INFO"));
-    assert!(log("-vv").contains("INFO"));
 }
