@@ -168,6 +168,12 @@ impl Plan {
             .is_some_and(|test| matches!(test.target.kind, Kind::Conformance(_)))
     }
 
+    /// Returns whether the test runs the user's assembler on an `.asm` file.
+    pub fn tests_assembler(&self, position: usize) -> bool {
+        self.test(position)
+            .is_some_and(|test| test.target.kind == Kind::AssemblerInput)
+    }
+
     /// Returns whether any test may need Sail and the C compiler. No test is loaded in order to
     /// tell.
     pub fn may_need_tools(&self) -> bool {

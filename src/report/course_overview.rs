@@ -10,10 +10,16 @@ use super::folds::short_list;
 use super::{DescribedResult, paint};
 use crate::course::project_of_folder;
 
+/// The project in which the assembler is written.
+const ASSEMBLER_PROJECT: u32 = 6;
+
 #[derive(Default)]
 pub struct CourseOverview {
     /// The key is the project's number and then its folder, so that project 2 sorts before 10.
     projects: BTreeMap<(u32, String), CourseProject>,
+    /// The tests of the user's assembler on the programs of other projects, such as `Mult.asm`.
+    /// Their verdicts say nothing about those projects.
+    assembler: Option<CourseProject>,
     /// The tests that are in no project's folder, such as the specification tests of a translator.
     others: Option<CourseProject>,
 }
@@ -33,28 +39,33 @@ impl CourseOverview {
             self.others.get_or_insert_default().add(test, described);
             return false;
         };
-        self.projects
-            .entry(folder)
-            .or_default()
-            .add(test, described);
+        let row = if described.is_about_assembler && folder.0 != ASSEMBLER_PROJECT {
+            self.assembler.get_or_insert_default()
+        } else {
+            self.projects.entry(folder).or_default()
+        };
+        row.add(test, described);
         described.not_begun.is_some()
             || (!described.verdict.is_bad() && described.problems.is_empty())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.projects.is_empty()
+        self.projects.is_empty() && self.assembler.is_none()
     }
 
     pub fn lines(self) -> String {
-        let others = self.others.filter(|_| !self.projects.is_empty());
+        if self.is_empty() {
+            return String::new();
+        }
         let projects = self.projects.into_iter();
         let mut rows: Vec<_> = projects
             .map(|((_, folder), project)| (folder, project))
             .collect();
-        rows.extend(others.map(|others| ("others".to_owned(), others)));
+        rows.extend(self.assembler.map(|row| ("assembler".to_owned(), row)));
+        rows.extend(self.others.map(|row| ("others".to_owned(), row)));
         let width = rows
             .iter()
-            .map(|(folder, _)| folder.len())
+            .map(|(folder, _)| folder.chars().count())
             .max()
             .unwrap_or(0);
         let mut text = String::new();

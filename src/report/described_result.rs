@@ -33,6 +33,8 @@ pub struct DescribedResult {
     pub not_begun: Option<NotBegun>,
     /// Whether the error is in the model, and is therefore shared by every test on that model.
     pub is_in_model: bool,
+    /// Whether the verdict is on the user's assembler, for which the test's file is only an input.
+    pub is_about_assembler: bool,
     pub reason: Option<ErrorCause>,
     /// The size of the program that ran.
     pub words: Option<usize>,
@@ -106,6 +108,7 @@ impl DescribedResult {
             assembly_place: None,
             not_begun: None,
             is_in_model: false,
+            is_about_assembler: false,
             reason: None,
             words: None,
             right_rows: None,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use hackbuild_engine::graph::Priority;
 use hackbuild_engine::store::VerdictRecord;
 use hackbuild_engine::sys::Sandbox;
+use hackbuild_pipeline::result::TestError;
 use hackbuild_pipeline::{Artifact, PlannedTest, TestResult, Tested};
 use hackbuild_project::verdict::Engine;
 use hackbuild_toolchain::Progress;
@@ -141,13 +142,25 @@ impl Round<'_> {
         is_cached: bool,
         elapsed: Duration,
     ) {
-        let description = describe(result);
+        let mut description = describe(result);
+        description.is_about_assembler =
+            self.plan.tests_assembler(position) && is_decided_by_frontend(result);
         self.tally
             .decide(position, &description, engine, is_cached, elapsed);
         if self.session.settings.mode.is_continuous() {
             let mut history = self.session.history.lock();
             history.record_verdict(test.name(), result.verdict());
         }
+    }
+}
+
+/// Returns whether the result of an assembler's test comes from the assembler. An error in the
+/// `.asm` file itself does not.
+fn is_decided_by_frontend(result: &TestResult) -> bool {
+    match result {
+        TestResult::Passed(_) | TestResult::Failed(..) | TestResult::Aborted(..) => true,
+        TestResult::Error(_, error) => matches!(**error, TestError::Frontend(_)),
+        TestResult::Skipped(..) => false,
     }
 }
 
