@@ -11,7 +11,7 @@ use anstyle::{AnsiColor, Style};
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::text::{printable, visible};
 use hackbuild_project::verdict::Verdict;
-use hackbuild_project::{CONFIG_FILE, Problem};
+use hackbuild_project::{BUILT_IN, CONFIG_FILE, Problem};
 
 use super::{DescribedResult, Repeat};
 
@@ -82,8 +82,12 @@ fn ends_with_line_and_column(place: &str) -> bool {
 }
 
 impl Details {
-    /// Turns a path from the project root into a path from the current folder.
+    /// Turns a path from the project root into a path from the current folder. A built-in file is
+    /// in no folder, so its name stays as it is.
     pub fn path_to(&self, path: &str) -> String {
+        if path.starts_with(BUILT_IN) {
+            return path.to_owned();
+        }
         path.strip_prefix(&self.from_root)
             .map_or_else(|| format!("{}{path}", self.to_root), str::to_owned)
     }
@@ -243,6 +247,18 @@ mod tests {
 
     fn shown(source_line: &str, column: u32, width: u32) -> String {
         excerpt(&diagnostic(source_line, column, width), Style::new())
+    }
+
+    #[test]
+    fn paths_are_relative_to_the_current_folder_unless_they_are_built_in() {
+        let details = Details {
+            to_root: "../".into(),
+            from_root: "04/".into(),
+        };
+        assert_eq!(details.path_to("04/Mult.asm"), "Mult.asm");
+        assert_eq!(details.path_to("06/Add.asm"), "../06/Add.asm");
+        let built_in = format!("{BUILT_IN}sail/core.sail");
+        assert_eq!(details.path_to(&built_in), built_in);
     }
 
     #[test]

@@ -137,7 +137,9 @@ pub(super) fn short_list(tests: &[String]) -> String {
         .iter()
         .map(|test| test.rsplit('/').next().unwrap_or(test))
         .collect();
-    names.dedup();
+    // A test that runs on several profiles is named once.
+    let mut seen = HashSet::new();
+    names.retain(|name| seen.insert(*name));
     let mut list = names.remove(0).to_owned();
     for name in names {
         if list.len() + name.len() >= NAME_COLUMNS {
@@ -147,4 +149,10 @@ pub(super) fn short_list(tests: &[String]) -> String {
         list.extend([", ", name]);
     }
     list
+}
+
+#[test]
+fn a_test_on_two_profiles_is_named_once() {
+    let tests = ["hack16/a", "hack16/b", "hack32/a", "hack32/b"].map(String::from);
+    assert_eq!(short_list(&tests), "a, b");
 }
