@@ -91,6 +91,20 @@ pub struct Decided<'a> {
     pub annotation: Option<&'a Annotation<'a>>,
 }
 
+impl Decided<'_> {
+    /// Returns the text that follows the test's name if the full build has not confirmed the
+    /// verdict.
+    pub fn runner_remark(&self) -> Option<&'static str> {
+        if self.unconfirmed {
+            Some(" (runner, unconfirmed)")
+        } else if self.provisional {
+            Some(" (runner)")
+        } else {
+            None
+        }
+    }
+}
+
 /// What a command adds to an event when it runs the same tests for several groups. Such a command
 /// has a sink of its own, which annotates the events and passes them on.
 #[derive(Default)]

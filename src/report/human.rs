@@ -26,8 +26,8 @@ pub enum Stream {
 pub enum Style {
     /// Each test gets a line.
     Tests,
-    /// This is for `test` with no target. Each of the course's projects gets a line, and of its tests
-    /// only those with a failure or a warning do.
+    /// This is for `test` with no target. Each of the course's projects gets a line. A test in
+    /// such a project is listed only if it has a failure or a warning.
     Projects,
     /// This is for `watch`. A test that passed in the previous round, and has not had to run again,
     /// is not listed again.
@@ -215,10 +215,8 @@ impl Human {
         if is_unchanged && !described.verdict.is_bad() {
             return details;
         }
-        let remark = if decided.unconfirmed {
-            " (runner, unconfirmed)"
-        } else if decided.provisional {
-            " (runner)"
+        let remark = if let Some(remark) = decided.runner_remark() {
+            remark
         } else if confirms {
             " (driver)"
         } else if decided.cached {

@@ -86,8 +86,8 @@ impl Workers {
         }
     }
 
-    /// Returns the key of a shared `node` in the verdict cache. The key covers everything that the node's
-    /// result can depend on, and is known without evaluating anything.
+    /// Returns the key of a shared `node` in the verdict cache. The key covers everything that the
+    /// node's result can depend on, and is known without evaluating anything.
     pub fn record_key(&self, node: &Node) -> Key {
         self.key_with_frontends(node, &[])
     }

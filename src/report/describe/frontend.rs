@@ -155,8 +155,9 @@ pub(super) fn blame_bootstrap(
     let problem = call
         .error("the assembly starts with the bootstrap, but this program has no Sys.init to call")
         .hint(format!(
-            "this test sets up the stack itself; write the bootstrap only if there is a Sys.init, or \
-             put your translator's option for leaving it out in `without-bootstrap` of [frontend.{}]",
+            "this test sets up the stack itself; write the bootstrap only if there is a Sys.init, \
+             or put your translator's option for leaving it out in `without-bootstrap` of \
+             [frontend.{}]",
             step.frontend
         ));
     let check = failure.check.or(failure.problems.into_iter().next());
@@ -168,7 +169,7 @@ pub(super) fn blame_bootstrap(
 }
 
 /// Returns whether `warning` is at the line where an unwanted bootstrap calls `Sys.init`.
-pub(super) fn is_of_bootstrap(warning: &Problem, facts: &Facts) -> bool {
+pub(super) fn is_at_unwanted_bootstrap(warning: &Problem, facts: &Facts) -> bool {
     let steps = facts.provenance.steps.iter();
     steps
         .filter_map(|step| step.unwanted_bootstrap.as_ref())

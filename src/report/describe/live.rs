@@ -1,6 +1,5 @@
 //! The words for a live run that a fault has ended.
 
-use hackbuild_formats::profile::KEYBOARD;
 use hackbuild_formats::runner_input::{LiveEnding, Position};
 use hackbuild_pipeline::LiveProgram;
 use hackbuild_pipeline::result::{IllegalInstruction, Word};
@@ -25,11 +24,7 @@ pub fn live_fault(program: &LiveProgram, position: Position) -> Option<String> {
                 None => "the VM refused this command".into(),
             }
         }
-        (LiveEnding::BadMemoryAddress, _) => {
-            format!("M is used while A is {a}, an address outside 0..{KEYBOARD}")
-        }
-        (LiveEnding::BadJumpAddress, _) => {
-            format!("this jumps while A is {a}, which is no address in ROM")
-        }
+        (LiveEnding::BadMemoryAddress, _) => machine::bad_memory_address(a),
+        (LiveEnding::BadJumpAddress, _) => machine::bad_jump_address(a),
     })
 }

@@ -1,6 +1,9 @@
 //! The words for a stopped machine, which the failures of programs, cases and scripts share.
 
+use std::fmt::Display;
+
 use hackbuild_formats::ending;
+use hackbuild_formats::profile::KEYBOARD;
 use hackbuild_pipeline::result::{
     BadEnding, Dialect, EndingReason, IllegalInstruction, LimitSetting, Operand, Registers,
     SourceLine, Trail, Word,
@@ -74,12 +77,22 @@ fn listing(heading: &str, lines: &[SourceLine]) -> Vec<String> {
 
 pub(super) fn ending_message(reason: &EndingReason) -> String {
     match reason {
-        EndingReason::StepLimit { steps, .. } => {
-            format!("maximum step limit reached: the program had not ended after {steps} steps")
-        }
+        EndingReason::StepLimit { steps, .. } => step_limit_message(*steps),
         EndingReason::LeftImage { .. } => ending::LEFT_THE_IMAGE.to_owned(),
         EndingReason::Illegal(illegal) => illegal_instruction(illegal),
     }
+}
+
+pub(super) fn step_limit_message(steps: u64) -> String {
+    format!("maximum step limit reached: the program had not ended after {steps} steps")
+}
+
+pub(super) fn bad_memory_address(a: impl Display) -> String {
+    format!("M is used while A is {a}, an address outside 0..{KEYBOARD}")
+}
+
+pub(super) fn bad_jump_address(a: impl Display) -> String {
+    format!("this jumps while A is {a}, which is no address in ROM")
 }
 
 /// Says how a program came to be at `pc`, outside its image.

@@ -54,7 +54,7 @@ pub fn describe(result: &TestResult) -> DescribedResult {
     let warnings = facts.warnings.iter();
     described.problems.extend(
         warnings
-            .filter(|warning| !(is_failure && frontend::is_of_bootstrap(warning, facts)))
+            .filter(|warning| !(is_failure && frontend::is_at_unwanted_bootstrap(warning, facts)))
             .cloned(),
     );
     described

@@ -132,7 +132,8 @@ fn construct_in_words(construct: &Construct, function: &str) -> String {
         }
         Construct::RegisterType { name, of_type } => {
             format!(
-                "`{function}` reads the register `{name}`, whose type `{of_type}` hackbuild cannot translate"
+                "`{function}` reads the register `{name}`, whose type `{of_type}` hackbuild \
+                 cannot translate"
             )
         }
         Construct::Constant(name) => {
@@ -145,7 +146,8 @@ fn construct_in_words(construct: &Construct, function: &str) -> String {
         Construct::List => format!("`{function}` uses a list"),
         Construct::Undefined => {
             format!(
-                "`{function}` can use a value that is `undefined`, the result of a call that threw, or a `ref` that is chosen at run time"
+                "`{function}` can use a value that is `undefined`, the result of a call that \
+                 threw, or a `ref` that is chosen at run time"
             )
         }
         Construct::LongLoop => {
@@ -170,7 +172,8 @@ fn construct_in_words(construct: &Construct, function: &str) -> String {
             )
         }
         Construct::Aliasing => format!(
-            "`{function}` overwrites a variable that is also one of its arguments or operands, which Sail's C gets wrong"
+            "`{function}` overwrites a variable that is also one of its arguments or operands, \
+             which Sail's C gets wrong"
         ),
         Construct::TooLarge => "it runs too much code to be translated".into(),
     }
@@ -186,23 +189,25 @@ fn advice(construct: &Construct) -> &'static str {
             "rewrite that function with plain bit vectors, integers, structs, enums and unions"
         }
         Construct::Signature(_) => {
-            "return `bool`, leave out `forall`, and take `bits(N)`, `bool`, ranges, enums, or structs, unions and \
-             vectors of those"
+            "return `bool`, leave out `forall`, and take `bits(N)`, `bool`, ranges, enums, or \
+             structs, unions and vectors of those"
         }
         Construct::RegisterType { .. } => {
             "assign the register at the start of the property, or give it another type"
         }
         Construct::Constant(_) => "define it from literals, bit vectors and integers",
         Construct::UnboundedInput(_) => {
-            "use a `range` or `bits(N)` in place of `int` and `nat`; a register can also be assigned from such an \
-             argument"
+            "use a `range` or `bits(N)` in place of `int` and `nat`; a register can also be \
+             assigned from such an argument"
         }
         Construct::List => "use a vector of fixed length",
         Construct::Undefined => {
-            "give the variable a first value, bind a call that can throw with `let`, and name each register directly"
+            "give the variable a first value, bind a call that can throw with `let`, and name \
+             each register directly"
         }
         Construct::LongLoop | Construct::DeepRecursion => {
-            "use narrower arguments, or state the property for one step with an argument that stands for every step"
+            "use narrower arguments, or state the property for one step with an argument that \
+             stands for every step"
         }
         Construct::DivisionByZero | Construct::OutOfRange | Construct::TooWide => {
             "rule those inputs out with a precondition, written `if CONDITION then CLAIM else true`"

@@ -169,16 +169,13 @@ fn fault_problem(fault: &ScriptFault) -> Problem {
     let during = format!("during line {} of {}", command.line, command.file);
     match &fault.reason {
         FaultReason::BadMemoryAddress(bad) => {
-            let address = bad.address;
-            let message =
-                format!("M is used while A is {address}, an address outside 0..{KEYBOARD}");
+            let message = machine::bad_memory_address(bad.address);
             let under = under_comments(&bad.site, ", ");
             let hint = format!("{under}{during}; memory ends at the keyboard, {KEYBOARD}");
             bad.location.error(message).hint(hint)
         }
         FaultReason::BadJumpAddress(bad) => {
-            let address = bad.address;
-            let message = format!("this jumps while A is {address}, which is no address in ROM");
+            let message = machine::bad_jump_address(bad.address);
             let under = under_comments(&bad.site, ", ");
             let hint = format!("{under}{during}; a jump goes to the address in A");
             bad.location.error(message).hint(hint)

@@ -6,7 +6,7 @@ use hackbuild_pipeline::result::{
 };
 use hackbuild_project::Problem;
 
-use super::DescribedResult;
+use super::{DescribedResult, machine};
 use crate::report::WriteRecord;
 
 /// What the course's OS means by each argument of `Sys.error`, starting at 1.
@@ -37,11 +37,12 @@ const OS_ERRORS: [&str; 20] = [
 pub(super) fn failure(failure: &VmFailure) -> DescribedResult {
     let problem = match &failure.reason {
         VmEnding::Fault(fault) => fault_problem(fault),
-        VmEnding::StepLimit(location, steps) => location
-            .error(format!(
-                "maximum step limit reached: the program had not ended after {steps} steps"
-            ))
-            .hint("if it needs more, raise `--max-steps`; if it waits for a key, use `hackbuild play`"),
+        VmEnding::StepLimit(location, steps) => {
+            location.error(machine::step_limit_message(*steps)).hint(
+                "if it needs more, raise `--max-steps`; if it waits for a key, use \
+                 `hackbuild play`",
+            )
+        }
         VmEnding::SysError(location, code) => location.error(sys_error(*code)),
     };
     DescribedResult {
@@ -119,7 +120,8 @@ pub(super) fn fault_problem(fault: &VmFault) -> Problem {
 fn segment_hint(command: &str, is_below_stack: bool) -> &'static str {
     match command.split(' ').nth(1) {
         Some("local" | "argument") if is_below_stack => {
-            "LCL or ARG is not set; the first function starts without a frame, unless a script makes one"
+            "LCL or ARG is not set; the first function starts without a frame, unless a script \
+             makes one"
         }
         Some("local") => "a function has as many locals as its `function` command says",
         Some("argument") => "a function has as many arguments as its `call` passed",

@@ -32,7 +32,8 @@ pub enum Ending {
     Superseded,
 }
 
-/// The one way by which a round reports anything. It can be shared between threads.
+/// Counts a round's verdicts and passes its events to the reporter. A round reports everything
+/// through its tally, which can be shared between threads.
 pub struct Tally {
     /// This is set when the round should stop.
     pub cancel: Cancel,

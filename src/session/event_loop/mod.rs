@@ -23,7 +23,8 @@ use crate::plan::{Options, Plan};
 use crate::report::{Ending, Event, Tally};
 
 /// While saves come faster than the full build can follow, each new build would only be cancelled,
-/// and would take a processor from the next save's verdict. So it waits for a pause of this length.
+/// and would take a processor from the next save's verdict. The full build therefore waits for a
+/// pause of this length.
 const PAUSE_AFTER_RAPID_SAVES: Duration = Duration::from_millis(500);
 
 pub enum Message {

@@ -8,8 +8,8 @@ use hackbuild_project::{Answer, FileCache, Overlay, Reader, Selection, Snapshot,
 
 use super::lookups::{Dependent, Lookups, folder_of};
 
-/// Any work that grows with the size of the project is done when this is first read, so that a
-/// later save costs little.
+/// Any work that grows with the size of the project is done in [`Self::read`], so that a later
+/// save costs little.
 pub struct TrackedSnapshot {
     /// If the project could not be read, the lookups still tell which changes could fix the error.
     pub snapshot: Result<Snapshot, Usage>,

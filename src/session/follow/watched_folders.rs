@@ -1,7 +1,7 @@
 //! The folders for which the operating system reports changes.
 //!
-//! On Linux no folder is watched recursively, so `.build`, `.git` and the like cost nothing. On macOS
-//! and Windows one recursive watch covers the project. macOS allows only about 20 watches by
+//! On Linux no folder is watched recursively, so `.build`, `.git` and the like cost nothing. On
+//! macOS and Windows one recursive watch covers the project. macOS allows only about 20 watches by
 //! default, and on Windows a watch on a subfolder would keep its parents from being renamed.
 
 use std::collections::BTreeSet;
@@ -18,7 +18,7 @@ pub struct WatchedFolders {
     /// Some of these folders may be missing or unreadable. The parent of each such folder is
     /// watched too, and reports when that changes.
     watched: BTreeSet<PathBuf>,
-    /// The folder that is watched recursively, if any. The folders in it need no watch of their own.
+    /// The folder that is watched recursively, if any. Its subfolders need no watch of their own.
     tree: Option<PathBuf>,
 }
 
@@ -110,6 +110,7 @@ pub fn is_expected(error: &notify::Error) -> bool {
         _ => false,
     }
 }
+
 #[cfg(test)]
 mod tests {
     use std::time::Duration;

@@ -33,9 +33,9 @@ use crate::plan::Plan;
 use crate::report::{Ending, Event, Summary, Tally};
 
 /// This many stale tests are run on the runner urgently, which means that they go first, may take
-/// the evaluator's spare thread, and run without a lookup in the node cache. A lookup may have to open
-/// the cache's index, which takes longer than a few runs. For the rest of a long list, a lookup is
-/// cheaper than a process.
+/// the evaluator's spare thread, and run without a lookup in the node cache. A lookup may have to
+/// open the cache's index, which takes longer than a few runs. For the rest of a long list, a
+/// lookup is cheaper than a process.
 const URGENT_TESTS: usize = 8;
 
 /// Tests are identified by their position in the plan.

@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::Verdict;
 
-use crate::report::{
-    Decided, DescribedResult, Details, Event, Folds, Summary, error_line, headline, paint,
-};
+use crate::report::{DescribedResult, Details, Event, Folds, Summary, error_line, headline, paint};
 
 #[derive(Default)]
 pub struct Screen {
@@ -62,8 +60,8 @@ impl Screen {
         }
     }
 
-    /// This may scroll past the end. [`Self::lines`] corrects that, since only it knows the number
-    /// of lines.
+    /// This may scroll past the end. [`Self::lines`] corrects that, because the number of lines
+    /// is known only there.
     pub fn press(&mut self, key: Key) {
         self.scroll = match key {
             Key::Up => self.scroll.saturating_sub(1),
@@ -107,18 +105,9 @@ impl Screen {
                     Some(row) if decided.cached => row.changed_in_round,
                     _ => self.round,
                 };
-                let remark = match decided {
-                    Decided {
-                        provisional: true, ..
-                    } => " (runner)",
-                    Decided {
-                        unconfirmed: true, ..
-                    } => " (runner, unconfirmed)",
-                    _ => "",
-                };
                 let row = Row {
                     described: decided.described.clone(),
-                    remark,
+                    remark: decided.runner_remark().unwrap_or_default(),
                     is_stale: false,
                     last_round: self.round,
                     changed_in_round,
