@@ -25,7 +25,7 @@ const FAILURES: [&str; 3] = [
 pub(crate) fn of_sail(outcome: &Outcome) -> bool {
     let is_syntax_error =
         |line: &str| line.starts_with("Syntax error") || line.starts_with("Lexical error");
-    outcome.status == 0 || (outcome.status == 1 && said(outcome).lines().any(is_syntax_error))
+    outcome.status == 0 || (outcome.status == 1 && stderr(outcome).lines().any(is_syntax_error))
 }
 
 /// Only success is cached, because the failure of a compiler or of a frontend's build does not show
@@ -99,7 +99,7 @@ pub(crate) fn of_conformance_test(outcome: &Outcome) -> bool {
 /// Returns success, or the line that reports a failure. Returns `None` if the process gave evidence
 /// of neither.
 pub(crate) fn conformance_ending(outcome: &Outcome) -> Option<Result<(), String>> {
-    let said = said(outcome);
+    let said = stderr(outcome);
     match outcome.status {
         0 if said.lines().any(|line| line == FINISHED) => Some(Ok(())),
         1 => failure(&said).map(|failure| Err(failure.to_owned())),
@@ -131,7 +131,7 @@ pub(crate) fn of_solver(outcome: &Outcome) -> bool {
 }
 
 /// Returns what the process printed on its standard error.
-pub(crate) fn said(outcome: &Outcome) -> std::borrow::Cow<'_, str> {
+pub(crate) fn stderr(outcome: &Outcome) -> std::borrow::Cow<'_, str> {
     outcome
         .outputs
         .get(STDERR)

@@ -7,6 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::{grade, marks, with_cases, with_suite, wrong, zip};
 use crate::cases::MULT;
+use crate::support::Project;
 
 const ODD: &str = "=1+1;@x \"<img src=x>\"\u{1b}";
 

@@ -345,11 +345,11 @@ pub(crate) fn compile(
     if own_c.is_present() {
         outcome.outputs.insert(OWN_C.into(), Blob::new(""));
     }
-    let stderr = last_lines(&purity::said(&outcome));
+    let stderr = last_lines(&purity::stderr(&outcome));
     match outcome.status {
         0 => Ok(Executable(outcome)),
         1 if !KILLED_MESSAGES.iter().any(|words| stderr.contains(words)) => {
-            let output = ToolOutput::tail_of(&purity::said(&outcome));
+            let output = ToolOutput::tail_of(&purity::stderr(&outcome));
             Err(CompilerError::InvalidC(output).into())
         }
         status => Err(Fault::Crash(format!(

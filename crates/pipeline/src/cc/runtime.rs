@@ -79,7 +79,7 @@ impl Stage<Environment> for CompileRuntimeUnit {
         action.inputs.insert(name, source);
         let outcome = context.perform(action)?;
         if outcome.status != 0 {
-            let stderr = last_lines(&purity::said(&outcome));
+            let stderr = last_lines(&purity::stderr(&outcome));
             return Err(Fault::Broken(format!(
                 "the C compiler cannot compile {unit}.c of Sail's runtime{stderr}"
             ))

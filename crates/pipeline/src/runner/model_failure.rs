@@ -57,7 +57,7 @@ pub(crate) fn check(
     if purity::record(outcome).is_ok() {
         return Ok(());
     }
-    let printed = purity::said(outcome);
+    let printed = purity::stderr(outcome);
     let record = match Record::find(&printed) {
         Some(record) if record.state.stop == Stop::Model => record,
         _ => return Ok(()),

@@ -62,7 +62,7 @@ impl Stage<Environment> for BaseMemo {
         let hints = [(MEMO.into(), Blob::new(sail.known_z3_answers()))].into();
         let outcome = compile_typical(&model, Profile::COURSE, hints, context)?;
         if outcome.status != 0 {
-            let stderr = last_lines(&purity::said(&outcome));
+            let stderr = last_lines(&purity::stderr(&outcome));
             return Err(
                 Fault::Broken(format!("Sail cannot compile the built-in model{stderr}")).into(),
             );

@@ -64,7 +64,7 @@ impl From<SailError> for TestResult {
 
 /// Returns the warnings of a run of Sail if it succeeded, and otherwise the reason why it failed.
 pub(crate) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Problem>, Stopped> {
-    let stderr = purity::said(outcome);
+    let stderr = purity::stderr(outcome);
     let messages = parse_messages(&stderr, units);
     if outcome.status == 0 {
         return Ok(messages.problems);
@@ -112,7 +112,7 @@ fn profile_name<'a>(units: &[&'a SailUnit]) -> Option<&'a str> {
 
 /// Returns whether the first error of a run of Sail is in one of the model's files.
 pub(crate) fn blames_model(outcome: &Outcome) -> bool {
-    let stderr = purity::said(outcome);
+    let stderr = purity::stderr(outcome);
     file_of_first_error(&stderr).is_some_and(|file| file.starts_with(MODEL))
 }
 

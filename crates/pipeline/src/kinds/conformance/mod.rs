@@ -108,7 +108,7 @@ impl Stage<Environment> for RunMain {
                     "the program exited with status {} before its `main` returned",
                     outcome.status
                 );
-                return Err(Fault::Crash(message + &last_lines(&purity::said(&outcome))).into());
+                return Err(Fault::Crash(message + &last_lines(&purity::stderr(&outcome))).into());
             }
         };
         Ok(Tested {

@@ -108,7 +108,7 @@ impl Stage<Environment> for CompileReplay {
         let mut outcome = context.perform(action)?;
         if outcome.status != 0 {
             let mut error = replay.unconfirmed(&property, Unconfirmed::RejectedBySail);
-            error.replay_errors = Some(ToolOutput::tail_of(&purity::said(&outcome)));
+            error.replay_errors = Some(ToolOutput::tail_of(&purity::stderr(&outcome)));
             return Err(error.into());
         }
         sail::make_c_portable(&mut outcome);
@@ -213,7 +213,7 @@ impl Stage<Environment> for RunReplay {
             }
             Err(fault) => return Err(fault.into()),
         };
-        let has_started = purity::said(&outcome)
+        let has_started = purity::stderr(&outcome)
             .lines()
             .any(|line| line.ends_with(STARTED));
         let unconfirmed = |cause| Ok(replay.unconfirmed(&property, cause).into());

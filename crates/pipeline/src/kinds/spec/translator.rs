@@ -128,7 +128,7 @@ pub(super) fn judge(
 
     let mut wrong_result = None;
     if found.record.state.stop == Stop::Done {
-        let [expected, found] = [expected.decode()?.ram, found.seen()?.ram];
+        let [expected, found] = [expected.decode()?.ram, found.decode()?.ram];
         let differs =
             |&address: &u16| expected[usize::from(address)] != found[usize::from(address)];
         let Some(address) = RESULT_CELLS.into_iter().find(differs) else {
