@@ -89,9 +89,11 @@ impl Fixture {
     }
 
     /// A process that another test is starting holds a copy of each open file for a moment, which
-    /// delays its closing.
+    /// delays its closing. On a busy machine that can take seconds. The follower's timer then gives
+    /// up waiting for the file, and since these tests ignore the timer, this does so in its place.
     fn wait_for_late_closes(&mut self) {
-        if matches!(self.follower.detector, Detector::Polling(_)) {
+        let is_polling = matches!(self.follower.detector, Detector::Polling(_));
+        if is_polling || self.follower.tracked.is_none() {
             return;
         }
         for _ in 0..200 {
@@ -101,9 +103,13 @@ impl Fixture {
             }
             std::thread::sleep(Duration::from_millis(5));
         }
+        while let Some(expiry) = self.follower.debouncer.next_expiry() {
+            self.follower.debouncer.expire(expiry);
+        }
     }
 
     fn refresh(&mut self) -> (Snapshot, Change) {
+        self.wait_for_late_closes();
         self.catch_up().expect("a refresh is due").unwrap()
     }
 }
@@ -367,7 +373,8 @@ fn a_file_that_is_being_written_is_taken_as_it_was() {
     let mut file = fs::File::create(fixture.root.join("a.asm")).unwrap();
     file.write_all(b"HALT\n").unwrap();
     fixture.write("b.asm", TESTED);
-    assert_eq!(fingerprint(&fixture.refresh().0.tests[0].target), before);
+    let (while_open, _) = fixture.catch_up().expect("a refresh is due").unwrap();
+    assert_eq!(fingerprint(&while_open.tests[0].target), before);
     drop(file);
     assert_eq!(fixture.refresh().0.tests[0].id, "hack16/b.asm");
 }
