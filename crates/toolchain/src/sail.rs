@@ -163,6 +163,9 @@ impl Choice {
     pub fn launch(&self, z3: Option<&Path>) -> Result<Launch> {
         let mut env =
             SearchPath::with_system(z3.and_then(Path::parent).map(Path::to_owned)).environment()?;
+        // Most runs of z3 are short, and spend half of their time on page faults. This setting makes
+        // glibc ask for huge pages. Other C libraries ignore it.
+        env.push(("GLIBC_TUNABLES".into(), "glibc.malloc.hugetlb=1".into()));
         let prefix = match &self.provider {
             Provider::External(program) => {
                 return Ok(Launch {

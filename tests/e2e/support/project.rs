@@ -165,6 +165,10 @@ impl Project {
         {
             command.env_remove(name);
         }
+        // The system's Python comes first. Any other Python would make hackbuild scan its thousands
+        // of files in every test of a frontend. `frontends::installs` tests that scan.
+        let path = std::env::var("PATH").unwrap();
+        command.env("PATH", format!("/usr/bin:{path}"));
         // Nothing goes to the user's own folders, not even what a killed process leaves.
         command.env(
             "HACKBUILD_TOOLCHAIN_DIR",

@@ -104,10 +104,14 @@ impl Assembled {
         let (above, rest) = self.lines().split_at(line as usize - 1);
         let own_line = rest.first();
 
-        let comment = above
-            .iter()
-            .rev()
-            .find_map(|line| comment_text(line.strip_prefix("//")?));
+        let comment = if self.uses_vm_stack() {
+            // The code of one VM command may have labels and blank lines in it.
+            let mut lines = above.iter().rev();
+            lines.find_map(|line| comment_text(line.strip_prefix("//")?))
+        } else {
+            let own = own_line.and_then(|line| comment_text(line.split_once("//")?.1));
+            own.or_else(|| comment_of_block(above))
+        };
         let mut vm_command = own_line
             .into_iter()
             .chain(above.iter().rev().take(VM_COMMAND_DISTANCE))
@@ -179,6 +183,24 @@ fn comment_text(text: &str) -> Option<&str> {
     Some(words)
 }
 
+/// Returns the nearest comment line in the block of code that ends with `above`. A block starts
+/// after a blank line, or at a label together with the comments just above that label.
+fn comment_of_block(above: &[String]) -> Option<&str> {
+    let mut has_passed_label = false;
+    for line in above.iter().rev() {
+        if let Some(comment) = line.strip_prefix("//") {
+            if let Some(text) = comment_text(comment) {
+                return Some(text);
+            }
+        } else if line.starts_with('(') {
+            has_passed_label = true;
+        } else if line.is_empty() || has_passed_label {
+            break;
+        }
+    }
+    None
+}
+
 fn is_vm_command(comment: &str) -> bool {
     let words: Vec<_> = comment.split_whitespace().take(4).collect();
     let operands = match words[0] {
@@ -188,4 +210,16 @@ fn is_vm_command(comment: &str) -> bool {
         _ => return false,
     };
     words.len() == 1 + operands
+}
+
+#[test]
+fn a_comment_applies_only_to_its_own_block() {
+    let comment = |text: &str| {
+        let above: Vec<_> = text.split('\n').map(String::from).collect();
+        comment_of_block(&above).map(str::to_owned)
+    };
+    assert_eq!(comment("// add\n@R0").as_deref(), Some("add"));
+    assert_eq!(comment("// add\n(LOOP)\n@R0").as_deref(), Some("add"));
+    assert_eq!(comment("// Put your code here.\n\n@R2"), None);
+    assert_eq!(comment("// clear\nM=0\n(LOOP)\n@R0"), None);
 }

@@ -66,7 +66,8 @@ pub struct Site {
     pub source: String,
     /// The last label before the instruction.
     pub label: Option<String>,
-    /// The nearest comment line above the instruction.
+    /// The comment on the instruction's line, or else the nearest one above it in the same block of
+    /// code. In the output of a VM translator, this is the nearest comment line above.
     pub comment: Option<String>,
     /// In the output of a VM translator, the nearest comment that is a VM command. This is `None`
     /// if that comment is `comment` itself.
