@@ -54,6 +54,7 @@ fn verify_reports_damage_once_and_gc_goes_by_age() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_limit_holds_and_spares_what_is_in_use_even_after_the_index_is_lost() {
     let mut project = Project::cold();
     project

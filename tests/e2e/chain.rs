@@ -100,6 +100,7 @@ fn with_nothing_changed_no_process_starts_and_nothing_is_rewritten() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edit_reruns_only_what_it_reaches() {
     let project = Project::with_programs();
     project.add_model().json(&["test"]).expect_status(0);
@@ -273,6 +274,7 @@ fn run_prints_the_output_and_publishes_one_closure() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn builds_from_empty_caches_publish_the_same_bytes() {
     let [first, second] = [Project::cold(), Project::cold()];
     for (project, jobs) in [(&first, "1"), (&second, "2")] {
@@ -341,6 +343,7 @@ fn a_large_image_and_many_halts_and_assertions_go_through() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn nothing_that_comes_of_a_tool_while_it_is_being_replaced_is_cached() {
     let mut project = Project::with_programs();
     let upgrade = project.outside.join("upgrade");

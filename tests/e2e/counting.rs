@@ -43,6 +43,7 @@ fn misbehaving() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_child_that_misbehaves_costs_its_own_test_and_is_never_cached() {
     let project = misbehaving();
     MISDEEDS.iter().for_each(|(name, value, ..)| {

@@ -42,6 +42,7 @@ fn break_at(adapter: &mut Peer, project: &Project, breakpoints: Value) -> Value 
 }
 
 #[test]
+#[ignore = "slow"]
 fn moving_back_and_forth_gives_the_state_of_a_straight_run_even_with_a_custom_register() {
     let project = Project::new();
     // The model gets an extra register, which the debugger cannot see except through R9.

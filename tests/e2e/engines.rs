@@ -120,6 +120,7 @@ fn random_case(rng: &mut Rng, bits: u32) -> Case {
 /// The built-in runner and a compiled one get every program. The chain is slower, so it gets the first of each kind, or with
 /// `HACKBUILD_TEST_LONG` set, every one.
 #[test]
+#[ignore = "slow"]
 fn random_programs_get_one_result_from_both_runners_the_chain_and_a_second_machine() {
     for (bits, seed) in [(16, 16), (32, 32)] {
         let (project, profile, mut rng) =

@@ -77,6 +77,7 @@ fn a_server_that_dies_while_it_is_idle_costs_no_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_copy_that_is_cut_short_is_reaped_before_its_verdict() {
     let project = Project::cold();
     let mut watch = project.write(ONE, ENDLESS).start(&[

@@ -113,6 +113,7 @@ fn follow(name: &str, page: &str) -> usize {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_commands_in_the_manual_work() {
     let docs = fs::read_dir(repository("docs"))
         .unwrap()

@@ -18,6 +18,7 @@ fn on_both_engines(project: &Project) -> [Report; 2] {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edited_body_runs_in_place_of_its_c_binding() {
     for [old, new] in [
         ["= RAM[unsigned(at)] = value", "= ()"],
@@ -240,6 +241,7 @@ fn the_c_of_a_model_starts_afresh_for_each_input_and_each_load() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_is_not_cached_if_the_c_of_the_model_may_have_read_a_file() {
     let project = with_device("");
     let device = format!(

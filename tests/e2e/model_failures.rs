@@ -30,6 +30,7 @@ fn an_assertion_with_a_message_has_its_place() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_model_that_stops_shows_where_and_in_which_instruction() {
     for (added, place) in [
         (

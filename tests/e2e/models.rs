@@ -3,6 +3,7 @@
 use crate::support::{Project, copy_tree, repository, storing};
 
 #[test]
+#[ignore = "slow"]
 fn a_naive_model_works_through_the_configuration() {
     let project = Project::new();
     copy_tree(

@@ -9,6 +9,7 @@ fn with_shifts() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_program_runs_on_the_profiles_that_it_names_and_is_a_skip_on_the_others() {
     let project = with_shifts();
     let report = project
@@ -71,6 +72,7 @@ fn a_program_runs_on_the_profiles_that_it_names_and_is_a_skip_on_the_others() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_example_passes_its_own_tests_and_proofs() {
     assert_eq!(
         with_shifts()

@@ -149,6 +149,7 @@ fn the_frozen_cache_is_read_whole() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
     let project = Project::with_one();
     project

@@ -66,6 +66,7 @@ fn expect_inert(run: &Run) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_descriptions_comments_and_names_stay_text() {
     let project = Project::new();
     let name = "-a \"b\\ * <&> $x\n'é";

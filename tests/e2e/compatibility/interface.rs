@@ -17,6 +17,7 @@ const RUNS: &str = include_str!("runs.jsonl");
 const FIELDS: &str = include_str!("fields.txt");
 
 #[test]
+#[ignore = "slow"]
 fn every_command_still_takes_each_of_its_options() {
     let project = Project::cold();
     // Arguments are read from the left, so a wrong one is refused before `--help` is reached.

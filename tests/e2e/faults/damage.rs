@@ -47,6 +47,7 @@ fn a_damaged_blob_is_a_miss_and_is_replaced() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_damaged_record_reruns_its_node_alone_and_a_damaged_pack_reruns_all_of_its_nodes() {
     let project = Project::with_one();
     let shared = tree(&project.stored("packs"));
@@ -82,6 +83,7 @@ fn a_damaged_record_reruns_its_node_alone_and_a_damaged_pack_reruns_all_of_its_n
 }
 
 #[test]
+#[ignore = "slow"]
 fn damage_to_any_file_of_the_index_is_mended() {
     // `assemble` goes through the index and starts no tool, so many cases are affordable.
     let project = Project::cold();

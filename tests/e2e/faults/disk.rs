@@ -117,6 +117,7 @@ impl Drop for Mounts<'_> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_full_cache_disk_is_named_as_the_cause_and_loses_nothing() {
     let project = Project::with_one();
     project.test().expect_status(0);

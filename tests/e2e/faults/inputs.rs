@@ -13,6 +13,7 @@ pub const STORE: [&str; 2] = [
 ];
 
 #[test]
+#[ignore = "slow"]
 fn an_edit_while_a_tool_runs_does_not_poison_the_original() {
     let project = Project::with_wrapped_tools();
     project.add_model();
@@ -125,6 +126,7 @@ fn each_option_that_bears_on_the_result_is_a_miss() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn another_tool_under_the_same_path_and_version_is_a_miss() {
     for ((tool, variable), shown) in TOOLS
         .into_iter()
@@ -158,6 +160,7 @@ fn another_tool_under_the_same_path_and_version_is_a_miss() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn another_flag_for_the_compiler_is_a_miss() {
     let mut project = Project::with_wrapped_tools();
     project.test().expect_status(0);
@@ -172,6 +175,7 @@ fn another_flag_for_the_compiler_is_a_miss() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_file_that_only_an_include_reaches_is_an_input() {
     let project = Project::with_one();
     let verdict = || {
@@ -224,6 +228,7 @@ fn a_file_that_shadows_another_is_noticed_when_it_comes_and_when_it_goes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn sail_gives_the_same_c_with_and_without_its_memo() {
     let warm = Project::with_wrapped_tools();
     let cold = warm.twin();

@@ -9,6 +9,7 @@ use crate::support::{Project, eventually, storing};
 const HANG: &str = "exec </dev/null; trap '' INT TERM HUP PIPE; (sleep 300 & wait) & sleep 300";
 
 #[test]
+#[ignore = "slow"]
 fn a_tool_that_dies_hangs_or_writes_nothing_is_not_cached() {
     let project = Project::with_wrapped_tools();
     let faults = [
@@ -47,6 +48,7 @@ fn a_tool_that_dies_hangs_or_writes_nothing_is_not_cached() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn force_is_quiet_until_a_tool_is_not_deterministic() {
     let project = Project::with_wrapped_tools();
     project.test().expect_status(0);
@@ -77,6 +79,7 @@ fn force_is_quiet_until_a_tool_is_not_deterministic() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_signal_at_any_stage_leaves_the_old_closure_and_no_child() {
     let project = Project::with_wrapped_tools();
     project

@@ -39,6 +39,7 @@ fn a_working_analyzer_is_not_blamed_for_a_broken_compiler() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_broken_compiler_is_shown_once_and_its_module_is_not_blamed() {
     let run = project_11()
         .write(

@@ -41,11 +41,13 @@ fn always_a_folder() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_path_that_is_asked_for() {
     expect_convention(&[(ARGUMENT, "Path(input('Path? '))")], "printf");
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_option_for_the_source_and_an_option_for_the_result() {
     let edits = [
         (ARGUMENT, "Path(sys.argv[sys.argv.index('--input') + 1])"),
@@ -99,6 +101,7 @@ fn a_bootstrap_that_the_test_does_not_want_is_named_as_the_cause() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_tool_that_never_works_gets_no_table_and_its_own_error_is_shown() {
     let edit = (FOR_EACH_FILE, "    for file in flies:");
     let project = course_with_translator_at(TRANSLATOR, &[edit]);

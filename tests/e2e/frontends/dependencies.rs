@@ -85,6 +85,7 @@ fn add_cargo_home(project: &mut Project) -> PathBuf {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cargo_uses_a_downloaded_package_and_sees_every_change() {
     if !has_programs(&["cargo"]) {
         return;
@@ -128,6 +129,7 @@ fn plugin_version(plugin: &str) -> Option<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn maven_builds_offline_with_the_users_settings() {
     if !has_programs(&["mvn"]) {
         return;

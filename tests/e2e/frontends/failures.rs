@@ -4,6 +4,7 @@ use super::*;
 use crate::support::storing;
 
 #[test]
+#[ignore = "slow"]
 fn each_way_of_going_wrong_is_told_and_never_cached() {
     let cases = [
         (

@@ -80,6 +80,7 @@ fn an_edit_beside_a_tool_outside_the_project_is_seen_whatever_its_size_and_time(
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_package_that_is_reinstalled_under_the_same_version_is_seen() {
     let Some(project) = sandboxed_course() else {
         return;

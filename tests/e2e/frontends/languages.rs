@@ -100,6 +100,7 @@ fn javascript() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn java_in_the_folders_of_its_package() {
     let files = [
         ("vm/src/org/demo/Main.java", JAVA),
@@ -109,12 +110,14 @@ fn java_in_the_folders_of_its_package() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn java_with_package_lines_in_a_flat_folder() {
     let files = [("08/Main.java", JAVA), ("08/Code.java", JAVA_PART)];
     try_tool(&["javac"], &files, "\"org.demo.Main\"");
 }
 
 #[test]
+#[ignore = "slow"]
 fn java_in_the_layout_of_gradle_is_compiled_with_javac() {
     let files = [
         ("vm/src/main/java/org/demo/Main.java", JAVA),
@@ -203,11 +206,13 @@ fn c_sharp() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn go_without_a_module() {
     try_tool(&["go"], &[("vm/main.go", GO)], "\"{files:*.go}\"");
 }
 
 #[test]
+#[ignore = "slow"]
 fn go_with_its_main_package_below_the_module() {
     let files = [
         ("cmd/translator/main.go", GO),

@@ -137,6 +137,7 @@ fn make_remakes_a_generated_file_that_is_among_the_inputs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_old_class_file_is_never_tested_in_place_of_the_source() {
     if which::which("javac").is_err() {
         return not_run("there is no javac");

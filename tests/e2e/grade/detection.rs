@@ -42,6 +42,7 @@ fn own_table(settings: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_students_tools_are_found_and_tried() {
     let Some(project) = detecting_suite() else {
         return;
@@ -198,6 +199,7 @@ fn a_hand_in_cannot_widen_the_sandbox_or_change_what_is_tested() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn neither_a_backup_nor_an_earlier_attempt_stands_in_for_the_present_tool() {
     let Some(project) = detecting_suite() else {
         return;

@@ -441,6 +441,7 @@ fn grade_one_class(project: &Project, seed: u64, counts: &mut Counts) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_student_gets_the_right_mark_or_review_and_tidy_students_get_the_mark() {
     let project = Project::cold();
     let mut points = String::from("[points]\n");

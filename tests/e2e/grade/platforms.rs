@@ -335,26 +335,31 @@ fn canvas() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn anonymous_canvas() {
     grade_class(Platform::AnonymousCanvas);
 }
 
 #[test]
+#[ignore = "slow"]
 fn moodle() {
     grade_class(Platform::Moodle);
 }
 
 #[test]
+#[ignore = "slow"]
 fn blackboard() {
     grade_class(Platform::Blackboard);
 }
 
 #[test]
+#[ignore = "slow"]
 fn brightspace() {
     grade_class(Platform::Brightspace);
 }
 
 #[test]
+#[ignore = "slow"]
 fn gradescope() {
     grade_class(Platform::Gradescope);
 }

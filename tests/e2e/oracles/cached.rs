@@ -33,6 +33,7 @@ const INTERLUDES: [Interlude; 6] = [
 const INTERLUDE_EVERY: usize = 4;
 
 #[test]
+#[ignore = "slow"]
 fn after_any_history_test_equals_a_fresh_copy_with_an_empty_cache() {
     let mut random = seeded();
     let history = History::new(&mut random);

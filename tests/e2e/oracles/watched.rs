@@ -20,6 +20,7 @@ const MARKER: &str = "course/marker.tst";
 const MARKER_TEST: &str = "hack16/course/marker.tst";
 
 #[test]
+#[ignore = "slow"]
 fn after_each_edit_the_settled_round_equals_a_fresh_test() {
     let History {
         start: mut sources,

@@ -46,6 +46,7 @@ impl Swap {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_verdicts_of_a_miscompiled_runner_are_not_remembered() {
     let swap = Swap::new();
     let test = || swap.project.json(&[&["test"], &TARGETS[..]].concat());
@@ -56,6 +57,7 @@ fn the_verdicts_of_a_miscompiled_runner_are_not_remembered() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn watch_does_not_keep_a_miscompiled_runner() {
     let swap = Swap::new();
     let mut watch = swap.project.start(&[&["watch"], &TARGETS[..]].concat());

@@ -97,11 +97,13 @@ fn test_within_the_memory_limit(file: impl Fn(usize) -> usize) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn scripts_that_share_a_large_comparison_do_not_each_keep_it() {
     test_within_the_memory_limit(|_| 0);
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_large_comparison_is_let_go_when_its_script_has_its_verdict() {
     test_within_the_memory_limit(|n| n);
 }

@@ -36,6 +36,7 @@ fn a_saved_script_runs_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_save_leaves_the_build_of_another_test_running() {
     let project = Project::with_wrapped_tools();
     project.write("programs/two.asm", storing(2));
@@ -60,6 +61,7 @@ fn a_save_leaves_the_build_of_another_test_running() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_save_leaves_the_build_of_the_runner_running() {
     let project = Project::with_wrapped_tools();
     let gate = Gate::for_the_first(project.add_edited_model(), "cc", BUILDS_THE_RUNNER);

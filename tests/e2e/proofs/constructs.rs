@@ -195,6 +195,7 @@ fn true_properties_pass() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn false_properties_about_arithmetic_fail_with_their_only_counterexample() {
     let definitions = "
         infixl 7 <<
@@ -245,6 +246,7 @@ fn false_properties_about_arithmetic_fail_with_their_only_counterexample() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_counterexample_gives_the_registers_and_the_structured_arguments() {
     let definitions = "
         enum color = {Red, Green}

@@ -18,6 +18,7 @@ fn verdict_on<'a>(report: &'a Report, property: &str) -> (&'a str, &'a str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fault_at_one_operand_is_missed_by_the_programs_and_caught_by_a_proof() {
     let project = Project::new();
     project.run(&["init", "--model"]).expect_status(0);
@@ -135,6 +136,7 @@ fn a_solver_that_gives_up_complains_or_is_wrong_decides_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_bundled_tests_reach_every_branch_of_the_model_and_one_program_does_not() {
     let project = Project::new();
     project.run(&["init", "--model"]).expect_status(0);

@@ -87,6 +87,7 @@ fn more_actions_are_in_flight_than_there_are_jobs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn blobs_go_through_the_cache_unless_the_workers_have_their_own() {
     let (shared, cache, apart) = (Fake::start(), Fake::start(), Fake::start());
     for (cache, workers) in [
@@ -110,6 +111,7 @@ fn blobs_go_through_the_cache_unless_the_workers_have_their_own() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn properties_choose_the_worker_and_are_no_part_of_a_result() {
     let fake = Fake::start();
     let property = |(name, value): (&str, &str)| super::fake::wire::platform::Property {

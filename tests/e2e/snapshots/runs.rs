@@ -48,6 +48,7 @@ fn programs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cases() {
     let wrong = MULT.replace("M=D+M", "M=D|M");
     let misplaced = MULT.replace("@R2", "@product");

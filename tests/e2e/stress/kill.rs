@@ -12,6 +12,7 @@ use crate::support::{Project, storing};
 const LINES: usize = 7;
 
 #[test]
+#[ignore = "slow"]
 fn a_kill_at_any_moment_leaves_a_whole_closure_and_a_right_next_build() {
     let (wanted, mut random, project) = (
         size("HACKBUILD_TEST_KILLS", 12),

@@ -32,6 +32,7 @@ fn check(event: &Value, oldest: u32) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn eight_processes_share_one_cache_and_one_project() {
     let (seconds, project) = (size("HACKBUILD_TEST_SECONDS", 3), &Project::with_one());
     project

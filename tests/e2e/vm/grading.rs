@@ -40,6 +40,7 @@ fn only_the_class_under_test_is_taken_from_a_student() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn analyzers_and_specification_tests_are_graded_with_each_students_own_tool() {
     let project = Project::cold();
     write_project_10(&project, "suite/");

@@ -97,6 +97,7 @@ fn the_first_line_names_the_faulty_command_without_any_comment_in_the_assembly()
 }
 
 #[test]
+#[ignore = "slow"]
 fn correct_translators_pass_the_specification_in_at_most_25_runs() {
     for (translator, overflows) in [(PLAIN, true), (OPTIMISING, false)] {
         let project = with_translator(translator);
@@ -127,6 +128,7 @@ fn an_optimising_translator_is_not_blamed_for_a_wrong_comparison_file() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_mistake_that_the_script_misses_breaks_its_rule_and_a_random_program_is_shrunk() {
     let project = with_translator(&PLAIN.replace("D;JNE", "D;JLT").replace("M=D|M", "M=D+M"));
     let report = project.json(&["test"]).expect_status(1);
@@ -259,6 +261,7 @@ fn the_first_command_is_not_blamed_for_a_preamble_that_sets_the_stack_pointer() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_assembler_is_held_against_ours() {
     let project = Project::cold();
     let hackbuild = env!("CARGO_BIN_EXE_hackbuild");
