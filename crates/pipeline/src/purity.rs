@@ -138,3 +138,6 @@ pub(crate) fn stderr(outcome: &Outcome) -> std::borrow::Cow<'_, str> {
         .map(|stderr| stderr.text())
         .unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests;

@@ -14,9 +14,9 @@ use crate::assemble::{AssembleFile, Assembled, AssemblyOptions, Denied, Required
 use crate::environment::{Environment, Handle};
 use crate::kinds::program::GenerateDriver;
 use crate::result::{AssemblyError, CompilerError, Requirement, SailError, TestError, TestResult};
+use crate::sail;
 use crate::sail::unit::SailUnit;
 use crate::sail::{memo, messages as sail_messages};
-use crate::{purity, sail};
 
 /// Evaluates nodes with an empty cache.
 pub struct Harness {
@@ -70,7 +70,7 @@ fn assemble(text: &str, required: Required) -> Result<Arc<Assembled>, Box<TestEr
     Harness::new(None).evaluate(&plan_assembly(text, required))
 }
 
-fn said(status: i32, text: &str) -> Outcome {
+pub fn said(status: i32, text: &str) -> Outcome {
     Outcome::new(status, [(STDERR, Blob::new(text))])
 }
 
@@ -114,39 +114,6 @@ fn rewording_a_description_changes_the_published_driver_and_not_what_sail_gets()
         (driver.bare.clone(), driver.published.clone())
     });
     assert!(one.0 == other.0 && one.1 != other.1);
-}
-
-#[test]
-fn of_sails_errors_only_those_in_the_text_are_pure() {
-    let cases = [
-        (0, "", true),
-        (1, "Syntax error:\nx.sail:1.0-1:", true),
-        (1, "Lexical error:", true),
-        (1, "Type error:\nx.sail:1.0-1:", false),
-        (1, "Error:\nSMT solver killed by signal 9", false),
-        (2, "Syntax error:", false),
-    ];
-    for (status, text, is_pure) in cases {
-        assert_eq!(purity::of_sail(&said(status, text)), is_pure, "{text}");
-    }
-}
-
-#[test]
-fn a_conformance_test_passes_only_if_its_main_returned() {
-    let ending = |status, text| purity::conformance_ending(&said(status, text));
-    assert_eq!(ending(0, "\nhackbuild-finished\n"), Some(Ok(())));
-    assert_eq!(
-        ending(1, "[Sail] Assertion failed: sum\n"),
-        Some(Err("Assertion failed: sum".into()))
-    );
-    assert_eq!(
-        [
-            ending(0, ""),
-            ending(1, "out of memory"),
-            ending(3, "Assertion failed")
-        ],
-        [None, None, None]
-    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A frontend reads what it declares, and writes only in its own folder.
 
+#[cfg(target_arch = "x86_64")]
+mod calls;
 mod classmates;
 mod files;
 mod lookups;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+mod assumptions;
 mod generated;
 
 use self::generated::{hdl_of, heading, ram_of, reference};

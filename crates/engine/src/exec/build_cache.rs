@@ -78,3 +78,31 @@ fn cargo_product(name: &str) -> Option<&str> {
         Some(path)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn restored_files_are_older_than_any_source_and_cargos_programs_are_not_kept() {
+        let program = format!("debug/tool{}", std::env::consts::EXE_SUFFIX);
+        let reusable = [
+            format!("{CARGO_FOLDER}debug/deps/libpackage.rlib"),
+            format!("{GO_FOLDER}ab/abcd"),
+        ];
+        let others = [format!("{CARGO_FOLDER}{program}"), "tmp/other".into()];
+        let names = reusable.iter().chain(&others);
+        let earlier = names.map(|name| (name.clone(), Blob::new("x"))).collect();
+        let spare = tempfile::tempdir().unwrap();
+        prepare(spare.path(), &earlier, &mut Command::new("cargo")).unwrap();
+
+        let kept = BTreeMap::from_iter(reusable_files(spare.path()));
+        assert!(kept.keys().eq(&reusable));
+        for path in kept.values() {
+            let modified = path.metadata().unwrap().modified().unwrap();
+            assert_eq!(modified, SystemTime::UNIX_EPOCH + RESTORED_TIME);
+        }
+        let products = cargo_products(spare.path()).map(|(name, _)| name);
+        assert_eq!(Vec::from_iter(products), [format!("target/{program}")]);
+    }
+}

@@ -118,3 +118,15 @@ fn every_field_of_the_arguments_is_in_the_key_and_a_change_is_reported_by_its_na
         .is_empty()
     );
 }
+
+#[test]
+fn a_string_has_another_key_than_the_value_that_it_spells() {
+    let describe = |value| Description::new("stage").arguments(&serde_json::json!({"x": value}));
+    let [number, digits, word] =
+        [1.into(), "1".into(), serde_json::Value::from("one")].map(describe);
+    assert!(number.key() != digits.key());
+    assert_eq!(
+        word.changes_since(&digits, str::to_owned),
+        ["x changed from `\"1\"` to `one`"]
+    );
+}

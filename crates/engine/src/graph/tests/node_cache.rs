@@ -126,3 +126,19 @@ fn an_urgent_node_is_stored_only_afterwards() {
         Ok(gives(0, "a").outcome)
     );
 }
+
+#[test]
+fn an_outcome_that_cannot_be_stored_is_an_error_unless_write_errors_are_ignored() {
+    for ignores_write_errors in [false, true] {
+        let (store, folder) = store();
+        let mut cache = NodeCache::new(store, CacheMode::Normal);
+        cache.ignores_write_errors = ignores_write_errors;
+        let (evaluation, _) = evaluate(&cache, || {
+            std::fs::remove_dir_all(folder.path()).unwrap();
+            std::fs::write(folder.path(), "a file in the way").unwrap();
+            Ok(gives(0, "a"))
+        });
+        std::fs::remove_file(folder.path()).unwrap();
+        assert_eq!(evaluation.status == Status::Ran, ignores_write_errors);
+    }
+}

@@ -334,3 +334,31 @@ fn decode_number(bytes: Option<&[u8]>) -> u64 {
         .and_then(|bytes| bytes.try_into().ok())
         .map_or(0, u64::from_be_bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_or_a_missing_permission_is_no_reason_to_erase_the_index() {
+        let error = |kind: ErrorKind| sled::Error::Io(kind.into());
+        assert!(!is_damage(&error(ErrorKind::StorageFull)));
+        assert!(!is_damage(&error(ErrorKind::PermissionDenied)));
+        assert!(is_damage(&error(ErrorKind::UnexpectedEof)));
+        assert!(!is_locked(&error(ErrorKind::UnexpectedEof)));
+    }
+
+    #[test]
+    fn opening_waits_for_the_last_user_of_the_index_but_not_for_ever() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = |timeout| open_sled(folder.path(), timeout);
+        let first = open(Duration::ZERO).unwrap();
+        let refusal = open(Duration::from_millis(2)).unwrap_err();
+        assert!(is_locked(&refusal) && !is_damage(&refusal));
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(30));
+            drop(first);
+        });
+        open(Duration::from_secs(60)).unwrap();
+    }
+}

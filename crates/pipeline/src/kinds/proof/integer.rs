@@ -413,3 +413,6 @@ impl Terms {
         )
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,7 @@
 //! The store in a temporary folder, with a clock that the test sets.
 
+mod housekeeping;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
