@@ -109,3 +109,64 @@ fn a_decision_that_fits_nothing_never_gives_a_zero() {
     project.write("suite/hackbuild.toml", "[student.adda]\nlate = true");
     marks(&project, &["class"]).1.expect_text("adda");
 }
+
+#[test]
+fn two_tables_about_one_student_are_refused() {
+    let project = with_suite();
+    project
+        .write("class/ada/Mult.asm", MULT)
+        .write("roster.csv", "name,id\nada,17\n")
+        .write(
+            "suite/hackbuild.toml",
+            "[student.ada]\nlate = true\n[student.17]\nlate = false\n",
+        )
+        .run(&["grade", "suite", "class", "--roster", "roster.csv"])
+        .expect_status(2)
+        .expect_text("another table is about the same student");
+}
+
+#[test]
+fn a_proposal_warns_only_about_a_table_that_exists() {
+    let project = with_suite();
+    project.write("class/ada/Mult_v2.asm", MULT);
+    let warns = || {
+        marks(&project, &["class"])
+            .1
+            .stdout
+            .contains("has a table already")
+    };
+    assert!(!warns());
+    for line in ["late = true", "folder = '.'"] {
+        project.write("suite/hackbuild.toml", format!("[student.ada]\n{line}\n"));
+        assert!(warns(), "{line}");
+    }
+}
+
+#[test]
+fn choosing_a_folder_settles_a_hand_in_that_looks_like_a_section() {
+    let project = with_suite();
+    project
+        .write("class/Section 2/ada/Mult.asm", MULT)
+        .write("class/Section 2/bo/Mult.asm", MULT);
+    assert_eq!(marks(&project, &["class"]).0, "Section 2 review");
+    for line in ["folder = 'ada'", "files = { 'Mult.asm' = 'ada/Mult.asm' }"] {
+        project.write(
+            "suite/hackbuild.toml",
+            format!("[student.'Section 2']\n{line}\n"),
+        );
+        assert_eq!(marks(&project, &["class"]).0, "Section 2 1", "{line}");
+    }
+}
+
+#[test]
+fn points_that_are_given_by_hand_make_missing_work_graded() {
+    let project = with_suite();
+    project
+        .write("class/ada/notes.md", "I showed my work in class.")
+        .write(
+            "suite/hackbuild.toml",
+            "[student.ada]\npoints = { '**' = 1 }\n",
+        );
+    assert_eq!(marks(&project, &["class"]).0, "ada 1");
+    assert_eq!(csv_rows(&project, "marks.csv")[0]["status"], "graded");
+}

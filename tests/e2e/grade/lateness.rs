@@ -152,3 +152,28 @@ fn a_wrong_rule_is_refused_with_its_place() {
             .expect_text(cause);
     }
 }
+
+#[test]
+fn the_teacher_is_told_when_only_the_latest_attempt_was_late() {
+    let project = with_suite();
+    project.write("suite/hackbuild.toml", RULES);
+    for (student, days) in [
+        ("mixed", ["01-30", "02-02"]),
+        ("tardy", ["02-01", "02-02"]),
+        ("early", ["01-29", "01-30"]),
+    ] {
+        for day in days {
+            let name = format!("class/HW_{student}_attempt_2027-{day}-09-00-00_Mult.asm");
+            project.write(name, MULT);
+        }
+    }
+    let (_, run) = marks(&project, &["class"]);
+    run.expect_text("a hand-in is late after 2027-01-31 23:59:00 on the platform's clock");
+    let lines = run.stdout.lines();
+    let notes = Vec::from_iter(lines.filter(|line| line.contains("earlier attempt was on time")));
+    assert!(
+        matches!(notes[..], [note] if note.contains("mixed")),
+        "{}",
+        run.stdout
+    );
+}

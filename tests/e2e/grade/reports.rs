@@ -323,3 +323,17 @@ fn only_a_second_verbose_turns_on_the_log() {
     assert!(!log("--verbose").contains("INFO"));
     assert!(log("-vv").contains("INFO"));
 }
+
+#[test]
+fn a_report_never_replaces_a_file_that_was_handed_in() {
+    let project = with_cases();
+    project
+        .run(&["grade", "suite", "class", "--csv", "marks.csv"])
+        .expect_status(0);
+    let handed_in = project.read("marks.csv");
+    project
+        .write("class/ada/marks.csv", &handed_in)
+        .run(&["grade", "suite", "class", "--csv", "class/ada/marks.csv"])
+        .expect_status(2);
+    assert_eq!(project.read("class/ada/marks.csv"), handed_in);
+}
