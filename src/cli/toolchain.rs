@@ -21,7 +21,7 @@ enum Action {
     /// Install what is missing now, rather than on first use
     #[command(after_help = "Example:\n  HACKBUILD_SAIL_SOURCE=debian hackbuild toolchain install")]
     Install,
-    /// Show each tool, its place and its identity, and how to mend what is missing
+    /// Show each tool, its place and its identity, and how to install what is missing
     #[command(after_help = "Example:\n  hackbuild toolchain show")]
     Show,
 }

@@ -182,7 +182,7 @@ fn check_rename(symbol: &Symbol, new_name: &str) -> Result<(), String> {
         let mut words = error.source_line.split(|c| !asm::is_symbol_character(c));
         if words.any(|word| word == symbol.name) {
             return Err(format!(
-                "mend line {} first: it has an error, and may use `{}`",
+                "fix line {} first: it has an error, and may use `{}`",
                 error.line, symbol.name
             ));
         }

@@ -15,7 +15,7 @@ use super::add_to_config;
 use super::workspace::CourseFolder;
 use crate::cli::context::Context;
 use crate::course;
-use crate::detect::jobs::{ANALYZER, COMPILER, JOBS, Job};
+use crate::detect::jobs::{ANALYZER, COMPILER, JOBS, Job, TRANSLATOR};
 use crate::detect::{
     BrokenTool, Detector, FIRST_VM_PROJECT, Failure, LANGUAGES, Search, Workspace, escaped,
     folder_of, folders_above, is_course_compiler, line_ending_of,
@@ -29,6 +29,32 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The project in which the Jack compiler is written.
 const COMPILER_PROJECT: u32 = 11;
+
+/// The tables that a job still lacks.
+#[derive(Clone, Copy, PartialEq)]
+enum Missing {
+    None,
+    Project7,
+    Project8,
+    Every,
+}
+
+impl Missing {
+    /// Returns what is missing if `table` is the job's only table. If projects 7 and 8 each have a
+    /// translator and only one of them ran, an earlier command has left a table for that one alone.
+    fn beside(name: &str, table: &FrontendConfig, job: &Job, workspace: &dyn Workspace) -> Self {
+        let folders = |is_inside| project_folders(workspace, job, FIRST_VM_PROJECT, is_inside);
+        if job.name != TRANSLATOR.name {
+            Self::None
+        } else if name != job.name && table.serves == folders(true) {
+            Self::Project8
+        } else if name == job.name && table.serves == folders(false) {
+            Self::Project7
+        } else {
+            Self::None
+        }
+    }
+}
 
 /// Returns the exit status, which is 1 if a tool was found and could not be run.
 pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
@@ -64,8 +90,13 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
                 "kept    the frontend from .{} to .{} files",
                 job.from, job.to
             )])?;
-            continue;
-        } else if job.reads_jack() && !has_jack {
+        }
+        let missing = match of_user[..] {
+            [] => Missing::Every,
+            [(name, table)] => Missing::beside(name.get_ref(), table, job, &workspace),
+            _ => Missing::None,
+        };
+        if missing == Missing::None || (job.reads_jack() && !has_jack) {
             continue;
         }
         let detector = Detector {
@@ -126,17 +157,20 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
                 continue;
             }
         } else if let Some(search) = &detected.project_7 {
-            let name = format!("{}{FIRST_VM_PROJECT}", job.name);
-            writer.add(
-                job,
-                &name,
-                search,
-                project_folders(&workspace, job, FIRST_VM_PROJECT, true),
-            )?;
+            if missing != Missing::Project8 {
+                let name = format!("{}{FIRST_VM_PROJECT}", job.name);
+                let serves = project_folders(&workspace, job, FIRST_VM_PROJECT, true);
+                writer.add(job, &name, search, serves)?;
+            }
+            if missing == Missing::Project7 {
+                continue;
+            }
             // Otherwise project 7's tests would silently run the other translator.
-            if search.chosen().is_none() {
+            if search.chosen().is_none() && missing == Missing::Every {
                 serves = project_folders(&workspace, job, FIRST_VM_PROJECT, false);
             }
+        } else if missing != Missing::Every {
+            continue;
         }
         writer.add(job, &name, &detected.main, serves)?;
     }
@@ -289,7 +323,7 @@ impl Writer<'_> {
                     Some(other.config.clone()),
                 ),
                 None => (
-                    "mend the tool and run this again, or correct and add".into(),
+                    "fix the tool and run this again, or correct and add".into(),
                     nearest,
                 ),
             };

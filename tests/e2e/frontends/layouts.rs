@@ -139,3 +139,19 @@ fn an_old_result_among_the_inputs_is_neither_an_error_nor_a_pass() {
     );
     assert!(message(&test(&project), ADD).contains("wrote no Add.asm"));
 }
+
+#[test]
+fn a_translator_that_has_been_fixed_gets_its_table_beside_that_of_the_other_project() {
+    for broken in ["07/main.py", "08/main.py"] {
+        // Each translator would fail the other project's script.
+        let project = course_with_translator_at("07/main.py", &[WRONG_DIFFERENCE]);
+        add_translator(&project, "08/main.py", WRONG_SUM);
+        project.edit(broken, BROKEN.0, BROKEN.1);
+        project.run(&["init", "--frontend"]).expect_status(1);
+
+        project.edit(broken, BROKEN.1, BROKEN.0);
+        init(&project);
+        let report = project.json(&["test", "--no-spec"]);
+        assert_eq!(report.verdicts(), [(ADD, "pass"), (CALL, "pass")]);
+    }
+}
