@@ -6,7 +6,6 @@ pub mod image;
 pub mod round;
 
 mod cli;
-mod course;
 mod debug;
 mod detect;
 mod embedded;

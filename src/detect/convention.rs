@@ -144,6 +144,12 @@ impl Tried {
         Evidence::WroteFile
     }
 
+    /// Returns whether the tool printed `text` when it failed.
+    fn mentions(&self, text: &str) -> bool {
+        let run = self.failure.as_deref().and_then(failed_run);
+        run.is_some_and(|run| run.output.lines.iter().any(|line| line.contains(text)))
+    }
+
     fn lacks_file(&self) -> bool {
         let run = self.failure.as_deref().and_then(failed_run);
         run.is_some_and(|run| run.missing.is_some())
@@ -221,11 +227,14 @@ impl Conventions<'_> {
                 let tried = self.try_command(command, form)?;
                 let has_hung = tried.hangs();
                 // If `./` has only helped the tool to its next error, that error is the real one.
-                let has_got_further = index == 0
-                    && position == 0
-                    && tried.score() == best.score()
-                    && best.lacks_file()
-                    && !tried.lacks_file();
+                let has_found_file =
+                    index == 0 && position == 0 && best.lacks_file() && !tried.lacks_file();
+                // The same holds for an option that the tool had asked for.
+                let mut options = command.iter().filter(|word| word.starts_with("--"));
+                let has_given_option =
+                    options.any(|option| best.mentions(option) && !tried.mentions(option));
+                let has_got_further =
+                    tried.score() == best.score() && (has_found_file || has_given_option);
                 if tried.score() > best.score() || has_got_further {
                     best = tried;
                 }

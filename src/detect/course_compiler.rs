@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hackbuild_project::course::COMPILER_CLASS;
 use hackbuild_project::frontend::FrontendConfig;
 
 use super::attempt::Failure;
@@ -11,12 +12,6 @@ use super::{BrokenTool, Detector, Interrupted, Search, Tool, escaped, folder_of}
 
 /// The compiler is in the first of these files, and needs the second.
 const JARS: [&str; 2] = ["Compilers.jar", "Hack.jar"];
-const MAIN_CLASS: &str = "Hack.Compiler.JackCompiler";
-
-/// Returns whether a table runs the course's compiler, rather than a compiler of the user's.
-pub fn is_course_compiler(config: &FrontendConfig) -> bool {
-    config.run.iter().any(|word| word == MAIN_CLASS)
-}
 
 impl Detector<'_> {
     /// Tries the copy of the course's compiler that is nearest to the top of the workspace.
@@ -35,7 +30,7 @@ impl Detector<'_> {
             from: COMPILER.from.into(),
             to: COMPILER.to.into(),
             inputs: vec![escaped(folder_of(&main_file)) + "*.jar"],
-            run: ["java", "-cp", &class_path, MAIN_CLASS, "{folder}"]
+            run: ["java", "-cp", &class_path, COMPILER_CLASS, "{folder}"]
                 .map(str::to_owned)
                 .into(),
             ..FrontendConfig::default()

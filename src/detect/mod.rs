@@ -26,7 +26,6 @@ use hackbuild_project::frontend::FrontendConfig;
 use self::attempt::Attempt;
 pub use self::attempt::Failure;
 use self::convention::Evidence;
-pub use self::course_compiler::is_course_compiler;
 use self::jobs::{JOBS, Job, Sample};
 pub use self::languages::LANGUAGES;
 use self::recipe::Candidate;

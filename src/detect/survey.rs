@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
+use hackbuild_project::course;
+
 use super::Workspace;
 use super::jobs::{JACK_PARTS, JOBS, Job, OTHER_TOOLS};
 use super::languages::Language;
-use crate::course;
 
 /// The projects of the course in which a tool is written.
 const TOOL_PROJECTS: [u32; 5] = [6, 7, 8, 10, 11];

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use hackbuild_formats::text::printable;
+use hackbuild_project::course::project_of_folder;
 use hackbuild_project::verdict::Verdict;
 
 use super::folds::short_list;
 use super::{DescribedResult, paint};
-use crate::course::project_of_folder;
 
 /// The project in which the assembler is written.
 const ASSEMBLER_PROJECT: u32 = 6;

@@ -11,6 +11,7 @@
 mod chip_files;
 mod config;
 mod conformance;
+pub mod course;
 mod discover;
 mod file_cache;
 mod file_system;

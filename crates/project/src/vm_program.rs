@@ -271,7 +271,8 @@ impl VmProgram {
         match self.jack_files.iter().find(lacks_vm_file) {
             Some(jack) if self.compiler.is_none() => {
                 let message = "no frontend compiles this class, and it has no .vm file".into();
-                let hint = "`hackbuild init --frontend` finds your Jack compiler, or the course's";
+                let hint = "`hackbuild init --frontend` finds your Jack compiler, or the course's; if \
+                            a compiler's table has a `for` list, add this folder to that list";
                 Err(jack.problem(1, message).hint(hint).into())
             }
             _ => Ok(()),

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hackbuild_engine::files::relative;
+use hackbuild_project::course::{self, COMPILER_PROJECT};
 use hackbuild_project::frontend::FrontendConfig;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{CONFIG_FILE, Model, Project, Snapshot, Usage};
@@ -14,11 +15,10 @@ use serde_json::json;
 use super::add_to_config;
 use super::workspace::CourseFolder;
 use crate::cli::context::Context;
-use crate::course;
 use crate::detect::jobs::{ANALYZER, COMPILER, JOBS, Job, TRANSLATOR};
 use crate::detect::{
     BrokenTool, Detector, FIRST_VM_PROJECT, Failure, LANGUAGES, Search, Workspace, escaped,
-    folder_of, folders_above, is_course_compiler, line_ending_of,
+    folder_of, folders_above, line_ending_of,
 };
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Reporter, describe};
@@ -26,9 +26,6 @@ use crate::session::{Session, Settings};
 
 /// The time that a tool has for a program of a few commands.
 const TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The project in which the Jack compiler is written.
-const COMPILER_PROJECT: u32 = 11;
 
 /// The tables that a job still lacks.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +81,7 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
         let tables = project.config.frontend.iter();
         let (of_course, of_user): (Vec<_>, Vec<_>) = tables
             .filter(|(name, table)| job.is_done_by(table) || name.get_ref() == job.name)
-            .partition(|(_, table)| is_course_compiler(table));
+            .partition(|(_, table)| table.is_course_compiler());
         if !of_user.is_empty() {
             writer.print(&[format!(
                 "kept    the frontend from .{} to .{} files",

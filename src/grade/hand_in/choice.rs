@@ -3,8 +3,8 @@
 
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::lines;
+use hackbuild_project::course::{self, project_of_folder};
 
-use crate::course::{self, project_of_folder};
 use crate::detect::folder_of;
 use crate::grade::decision::Remedy;
 use crate::grade::download::Attempt;

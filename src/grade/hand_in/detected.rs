@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use hackbuild_engine::digest::Blob;
+use hackbuild_project::course;
 use hackbuild_project::frontend::FrontendConfig;
 use hackbuild_project::{Frontend, NotBegun, Translation, listed};
 
 use super::choice::{CourseFolder, ambiguous, first_different_names, is_course_folder};
 use super::files::File;
 use super::{Findings, HandIn, OpenHandIn, tool};
-use crate::course;
 use crate::detect::jobs::{JOBS, Job};
 use crate::detect::{
     BrokenTool, Detector, FIRST_VM_PROJECT, LANGUAGES, LAST_VM_PROJECT, Search, Tool, Workspace,

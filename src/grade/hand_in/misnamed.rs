@@ -111,9 +111,11 @@ impl OpenHandIn<'_> {
     pub fn possible_tools(&self) -> Vec<&File> {
         let may_be_source = |file: &&File| {
             let extension = extension(file.name());
-            ![&COURSE_FILES[..], &NOTES, &["asm", "hack"]]
-                .concat()
-                .contains(&&*extension)
+            if NOTES.contains(&&*extension) {
+                let source = self.source(file);
+                return source.map_or(true, |source| looks_like_code(&source.blob.text()));
+            }
+            !COURSE_FILES.contains(&&*extension) && !["asm", "hack"].contains(&&*extension)
         };
         self.contents
             .files
@@ -165,6 +167,14 @@ pub fn resembles(name: &str, stem: &str) -> bool {
         own.split(|c: char| !c.is_alphanumeric())
             .any(|word| word == stem)
     }
+}
+
+/// Returns whether a text file may be a program, as `VMTranslator.py.txt` may. Prose has few lines
+/// that end in the way that statements do.
+fn looks_like_code(text: &str) -> bool {
+    const LEAST_STATEMENTS: usize = 5;
+    let is_statement = |line: &&str| line.trim_end().ends_with(['{', '}', ';', ')', ':']);
+    text.lines().filter(is_statement).count() >= LEAST_STATEMENTS
 }
 
 /// Returns whether `text` has a declaration such as `CHIP And {`.

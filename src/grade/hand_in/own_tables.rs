@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use hackbuild_project::course;
 use hackbuild_project::frontend::{FrontendConfig, Pattern, leads_out};
 use hackbuild_project::{CONFIG_FILE, Frontend, Translation};
 
@@ -12,7 +13,6 @@ use super::choice::{CourseFolder, ambiguous};
 use super::files::File;
 use super::tool_choice::moved_to;
 use super::{Findings, OpenHandIn};
-use crate::course;
 use crate::detect::FIRST_VM_PROJECT;
 use crate::grade::refusal::{Reason, Refusal};
 

@@ -4,13 +4,13 @@
 
 use std::sync::Arc;
 
+use hackbuild_project::course;
 use hackbuild_project::frontend::{FrontendConfig, serving};
 use hackbuild_project::{Frontend, Translation};
 
 use super::choice::CourseFolder;
 use super::files::File;
 use super::{Findings, OpenHandIn, tool};
-use crate::course;
 use crate::detect::jobs::TRANSLATOR;
 use crate::detect::{escaped, folder_of, folders_above};
 use crate::grade::decision::Remedy;

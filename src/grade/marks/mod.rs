@@ -313,6 +313,12 @@ impl Marks {
                 decision.points = [("**".into(), 0.0)].into();
             }
             let mut table = decision.to_toml(row.name);
+            if !decision.frontend.is_empty() {
+                table.insert_str(
+                    0,
+                    "# A tool that fails under this table gets 0, even if the table or this machine is at fault.\n",
+                );
+            }
             if !row.student.decision.is_empty() {
                 table.insert_str(
                     0,

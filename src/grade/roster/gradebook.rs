@@ -90,11 +90,16 @@ impl Gradebook {
             .map(|maximum| maximum.points)
     }
 
-    /// Returns whether the column has `EX` for this row, with which Canvas excuses a student.
+    /// Returns whether the column excuses the student of this row. Canvas writes `EX` for that.
     pub fn excuses(&self, roster_row: usize) -> bool {
         let records = &self.sheet().records;
         let mut indexes = self.roster.rows[roster_row].records.iter();
-        indexes.any(|&index| records[index].cell(self.column).eq_ignore_ascii_case("EX"))
+        indexes.any(|&index| {
+            let cell = records[index].cell(self.column);
+            ["EX", "Exempt", "Excused"]
+                .iter()
+                .any(|word| cell.eq_ignore_ascii_case(word))
+        })
     }
 
     /// Returns the roster with `marks` in the column. A mark for missing work fills only an empty

@@ -187,9 +187,12 @@ pub fn mentions(text: &str, name: &str) -> bool {
 fn may_be_name_of(name: &str, row: &Row) -> bool {
     let name = letters(name);
     let has_no_name = row.identifiers.contains(&row.name);
+    // A platform may drop the letters that have accents, and not only the accents.
+    let plain: String = row.name.nfc().filter(char::is_ascii).collect();
     has_no_name
         || ["", "participant"].contains(&&*name)
-        || words(&row.name)
+        || [words(&row.name), words(&plain)]
+            .concat()
             .iter()
             .any(|word| word.len() > 1 && (name.starts_with(word) || name.ends_with(word)))
 }

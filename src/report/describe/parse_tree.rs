@@ -12,7 +12,9 @@ pub(super) fn failure(failure: &ParseTreeFailure) -> DescribedResult {
     } = failure;
     let Some((difference, found_file)) = difference else {
         let name = expected.rsplit('/').next().unwrap_or_default();
-        let problem = location.error(format!("the analyzer wrote no {name}"));
+        let problem = location.error(format!("the analyzer wrote no {name}")).hint(
+            "if the result has another name, say so in the table, as in `output = \"My{name}.xml\"`",
+        );
         return DescribedResult::failure(vec![problem]);
     };
     let shown = |line: &Option<String>| match line.as_deref() {

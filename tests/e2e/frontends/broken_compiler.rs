@@ -56,3 +56,16 @@ fn a_broken_compiler_is_shown_once_and_its_module_is_not_blamed() {
     let shown = run.stdout.matches("which seems to be").count();
     assert_eq!(shown, 1, "{}", run.stdout);
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_compiler_that_needs_an_option_is_shown_with_the_error_that_follows_that_option() {
+    let parser = "import argparse\nparser = argparse.ArgumentParser()\n\
+                  parser.add_argument('--source-path', required=True)\nparser.parse_args()\n";
+    project_11()
+        .write("11/JackCompiler.py", format!("{parser}{BROKEN_COMPILER}"))
+        .run(&["init", "--frontend"])
+        .expect_status(1)
+        .expect_text("NameError: name 'flies' is not defined")
+        .expect_text("\"JackCompiler.py\", \"--source-path\"");
+}

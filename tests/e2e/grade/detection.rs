@@ -282,3 +282,18 @@ fn a_failure_that_another_way_of_running_the_work_may_mend_needs_review() {
         "setting review, stub review, table review"
     );
 }
+
+#[test]
+fn a_tool_that_was_saved_as_text_needs_review_and_notes_alone_are_missing_work() {
+    let Some(project) = detecting_suite() else {
+        return;
+    };
+    project
+        .write("class/a/VMTranslator.py.txt", TRANSLATOR)
+        .write("class/b/project7.md", TRANSLATOR)
+        .write("class/c/notes.txt", "I ran out of time (sorry).\n");
+    assert_eq!(
+        marks(&project, &["class"]).0,
+        "a review, b review, c missing"
+    );
+}

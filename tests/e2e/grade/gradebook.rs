@@ -267,7 +267,7 @@ fn a_name_decides_nothing_against_an_id_or_against_the_order_of_other_names() {
 #[test]
 fn an_excused_student_has_no_mark_in_feedback_and_does_not_count_for_fail_under() {
     let project = with_cases();
-    project.write("export.csv", "name,HW\nada,\nbo,EX\n");
+    project.write("export.csv", "name,HW\nada,\nbo,EX\ncy,Exempt\n");
     let arguments = "grade suite class --roster export.csv --gradebook import.csv --column HW \
                      --feedback out --fail-under 100";
     project

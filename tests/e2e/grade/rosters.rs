@@ -211,3 +211,16 @@ fn a_namesake_does_not_get_the_mark() {
         "Ada King 1, Li Wei review, liwei 1"
     );
 }
+
+#[test]
+fn a_name_that_has_lost_its_accented_letters_is_not_taken_for_a_groups() {
+    let project = with_suite();
+    project.write("class/garcajos_11_501_Mult.asm", MULT).write(
+        "roster.csv",
+        "Student,ID,Section\n    Points Possible,,\n\"García, José\",11,a\n\"Roe, Dee\",12,a\n",
+    );
+    assert_eq!(
+        marks(&project, &WITH_ROSTER).0,
+        "García, José 1, Roe, Dee missing"
+    );
+}

@@ -263,7 +263,7 @@ fn navigation_covers_the_program_its_assertions_and_its_cases() {
         refused["message"]
             .as_str()
             .unwrap()
-            .starts_with("mend line 3 first"),
+            .starts_with("fix line 3 first"),
         "{refused}"
     );
     editor.open_buffer("Mult.tst", "load mult.hack, compare-to Mult.cmp;");

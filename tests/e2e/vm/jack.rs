@@ -231,3 +231,21 @@ fn init_finds_a_compiler_that_was_written_after_the_courses_was_added() {
         .run(&["init", "--frontend"])
         .expect_text("kept    the frontend from .jack to .vm files");
 }
+
+#[test]
+fn a_program_of_project_11_says_when_the_courses_compiler_compiled_it() {
+    let project = Project::cold();
+    let of_course = COMPILER.replace("'{folder}']", "'{folder}', 'Hack.Compiler.JackCompiler']");
+    let has_note = |config: &str, folder: &str| {
+        let program = code("function Sys.init 0, label END, goto END");
+        let run = project
+            .write("hackbuild.toml", config)
+            .write(format!("{folder}/Sys.jack"), program)
+            .run(&["run", folder, "--vm"]);
+        run.expect_status(0);
+        (run.stdout + &run.stderr).contains("does not test your Jack compiler")
+    };
+    assert!(has_note(&of_course, "11/Seven"));
+    assert!(!has_note(&of_course, "09/Square"));
+    assert!(!has_note(COMPILER, "11/Seven"));
+}

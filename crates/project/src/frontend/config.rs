@@ -62,6 +62,13 @@ pub struct FrontendConfig {
 }
 
 impl FrontendConfig {
+    /// Returns whether the table runs the course's compiler, rather than a compiler of the user's.
+    pub fn is_course_compiler(&self) -> bool {
+        self.run
+            .iter()
+            .any(|word| word == crate::course::COMPILER_CLASS)
+    }
+
     /// Returns the extensions that the frontend reads and writes, which say what its job is.
     pub fn job(&self) -> [&str; 2] {
         [&self.from, &self.to]

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::serving;
+use crate::course::{COMPILER_PROJECT, project_of_path};
 use crate::lookup::{EntryFilter, has_extension};
 use crate::passed_over::listed;
 use crate::root::Project;
@@ -19,6 +20,7 @@ pub fn notes(project: &Project, targets: &[Target]) -> Vec<String> {
     }
     notes.extend(untranslated_note(project, targets));
     notes.extend(uncompiled_note(project, targets));
+    notes.extend(course_compiler_note(project, targets));
     notes
 }
 
@@ -121,6 +123,29 @@ fn uncompiled_note(project: &Project, targets: &[Target]) -> Option<String> {
             listed(uncompiled)
         )
     })
+}
+
+/// Project 11 is tested by running its programs, which says nothing if they were compiled by the
+/// course's compiler.
+fn course_compiler_note(project: &Project, targets: &[Target]) -> Option<String> {
+    let uses_course_compiler = |target: &Target| {
+        let path = project.shown(&target.real.with_extension("jack"));
+        let is_of_project = project_of_path(&path) == Some(COMPILER_PROJECT);
+        let compilers = serving(project.frontends(), ["jack", "vm"], &[path]);
+        is_of_project
+            && compilers
+                .iter()
+                .any(|each| each.config.is_course_compiler())
+    };
+    let mut programs = targets
+        .iter()
+        .filter(|target| matches!(target.kind, Kind::Vm { .. }));
+    if !programs.any(uses_course_compiler) {
+        return None;
+    }
+    let note = "this does not test your Jack compiler, because the course's compiler serves this \
+                folder; `hackbuild init --frontend` adds yours";
+    Some(note.into())
 }
 
 /// Returns the folders of the scripts and the `.cases` files among `targets`.

@@ -1,5 +1,11 @@
 //! How the nand2tetris course names its projects and their programs.
 
+/// The project in which the Jack compiler is written.
+pub const COMPILER_PROJECT: u32 = 11;
+
+/// The main class of the Jack compiler that comes with the course's software.
+pub const COMPILER_CLASS: &str = "Hack.Compiler.JackCompiler";
+
 /// The course's programs in lower case, by project.
 const PROGRAMS: [(u32, &[&str]); 4] = [
     (4, &["mult", "fill"]),
