@@ -154,6 +154,29 @@ impl Model {
             .map_err(String::as_str)
     }
 
+    /// Returns a note for each property in the model's own files, where a property is no test.
+    pub(super) fn notes_on_properties(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.root.is_none() {
+            return notes;
+        }
+        let files = self.profiles().flat_map(|profile| self.files(profile));
+        for (name, source) in files.flat_map(|files| &files.sources) {
+            let text = source.text();
+            if !text.contains("property") {
+                continue;
+            }
+            for property in hackbuild_toolchain::model_inputs::outline::properties(&text) {
+                notes.push(format!(
+                    "the property `{property}` is not proved, because {} is part of the model; \
+                     move the property to a file in tests/sail/PROFILE/",
+                    self.shown(name)
+                ));
+            }
+        }
+        notes
+    }
+
     /// Converts a path from the model's root into the path that reports show.
     pub fn shown(&self, name: &str) -> String {
         format!("{}{name}", self.prefix)

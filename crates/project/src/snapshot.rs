@@ -141,7 +141,8 @@ impl Snapshot {
 
     pub fn new(project: Project, model: Model, tests: Vec<Test>) -> Self {
         let files = model.profiles().flat_map(|profile| model.files(profile));
-        let notes: BTreeSet<_> = files.flat_map(|files| files.notes.clone()).collect();
+        let mut notes: BTreeSet<_> = files.flat_map(|files| files.notes.clone()).collect();
+        notes.extend(model.notes_on_properties());
         let notes = notes.into_iter().collect();
         Self {
             project: project.into(),

@@ -24,6 +24,9 @@ pub(super) fn error(error: &CompilerError) -> DescribedResult {
         CompilerError::MainReturnsValue => {
             "`main` must return `unit`, since nothing reads its result; check with `assert`".into()
         }
+        CompilerError::NoMain => {
+            "the file tests nothing; define `main`, or mark a function with `$property`".into()
+        }
         CompilerError::NameClashesWithHeader(header) => format!(
             "the program's name clashes with the model's header `{header}`; rename one of them"
         ),

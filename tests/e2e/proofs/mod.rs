@@ -191,3 +191,17 @@ fn no_slip_makes_a_false_claim_pass_in_silence() {
     assert_eq!(report.verdict("hack16/sail/result")["verdict"], "error");
     assert_eq!(report.verdict("hack16/sail/hidden#p")["verdict"], "error");
 }
+
+#[test]
+fn a_property_in_the_model_and_a_test_with_no_main_or_property_are_reported() {
+    let project = Project::new();
+    let claim = "function claim(x : word) -> bool = x != x\n";
+    project.add_model().write(FILE, claim);
+    let model = project.read("sail/hack16.sail") + "$property\n" + &claim.replace("claim", "lost");
+    project
+        .write("sail/hack16.sail", model)
+        .run(&["test", "--profile", "hack16"])
+        .expect_status(1)
+        .expect_text("`lost` is not proved, because sail/hack16.sail is part of the model")
+        .expect_text("the file tests nothing");
+}

@@ -359,17 +359,14 @@ pub(crate) fn compile(
     }
 }
 
-/// Fails if the `main` that the C `header` declares returns a value. Only a conformance test needs
+/// Fails unless the C `header` declares a `main` that returns no value. Only a conformance test needs
 /// this check, because every other `main` is generated.
 fn check_main(header: &Blob) -> Result<(), Stopped> {
-    if header
-        .text()
-        .lines()
-        .any(|line| line.contains(" zmain(") && !line.starts_with("unit "))
-    {
-        return Err(CompilerError::MainReturnsValue.into());
+    match header.text().lines().find(|line| line.contains(" zmain(")) {
+        Some(line) if line.starts_with("unit ") => Ok(()),
+        Some(_) => Err(CompilerError::MainReturnsValue.into()),
+        None => Err(CompilerError::NoMain.into()),
     }
-    Ok(())
 }
 
 /// Returns a run of the C compiler whose folder holds the files of `runtime`.

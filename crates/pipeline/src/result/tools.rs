@@ -34,6 +34,8 @@ pub enum CompilerError {
     MainReturnsValue,
     /// A file that the program would publish has the same name as this C header of the model.
     NameClashesWithHeader(String),
+    /// A Sail test has neither a `main` function nor a property.
+    NoMain,
 }
 
 impl From<CompilerError> for TestResult {
