@@ -246,6 +246,7 @@ impl Stage<Environment> for CompileConformanceTest {
     }
 
     fn run(&self, inputs: Resolved<LinkInputs>, context: &Context) -> Result<Executable, Stopped> {
+        check_main(inputs.c.header()?)?;
         compile_inputs(Purpose::Conformance, &inputs, context)
     }
 }
@@ -268,9 +269,6 @@ pub(crate) fn compile(
     runtime: &[Arc<RuntimeFiles>],
     context: &Context,
 ) -> Result<Executable, Stopped> {
-    if matches!(purpose, Purpose::Conformance) {
-        check_main(c.header()?)?;
-    }
     let bundled = context.environment().sail;
     let (level, mut prelude) = purpose.tuning();
     let mut action = action(level, EXECUTABLE, runtime, context)?;
