@@ -173,3 +173,22 @@ fn a_graded_chip_has_the_students_own_parts_or_earlier_built_in_chips() {
     let report = project.json(&["grade", "suite", "class/ada", "--one"]);
     assert_eq!((report.count("pass"), report.count("fail")), (1, 1));
 }
+
+#[test]
+fn a_simulation_that_would_run_for_hours_is_a_timeout_and_is_not_cached() {
+    let project = Project::cold();
+    let script = SCRIPT.replace(
+        "set on 1,",
+        "set on 1, repeat 1000000 { repeat 1000000 { tick, tock; } }",
+    );
+    project
+        .write("Invert.hdl", INVERT)
+        .write("Blink.hdl", BLINK)
+        .write("Blink.tst", script)
+        .write("Blink.cmp", ROWS);
+    for _ in 0..2 {
+        project
+            .run(&["test", "--timeout", "0.05"])
+            .expect_text("1 timed out (1 expected, 0 from cache)");
+    }
+}
