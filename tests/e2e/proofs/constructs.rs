@@ -480,3 +480,25 @@ fn code_that_sails_c_runs_on_shared_memory_or_on_the_result_of_a_throw_is_undeci
     ];
     expect("error", &Project::new(), definitions, &properties);
 }
+
+#[test]
+#[ignore = "slow"]
+fn an_argument_has_every_value_of_its_type_and_no_other() {
+    let inside = [
+        ("sum", "x : range(-2, 2 + 3)", "-2 <= x & x <= 5", ""),
+        ("product", "x : range(0, 2 * 3 - 1)", "x <= 5", ""),
+        ("power", "x : range(0, 2 ^ 3)", "x <= 8", ""),
+        ("set", "x : {3, 8}", "x == 3 | x == 8", ""),
+        ("single", "x : int(7)", "x == 7", ""),
+    ];
+    expect("pass", &Project::new(), "", &inside);
+    let ends = [
+        ("low", "x : range(-2, 2 + 3)", "x != -2", "x = -2"),
+        ("sum", "x : range(-2, 2 + 3)", "x != 5", "x = 5"),
+        ("product", "x : range(0, 2 * 3 - 1)", "x != 5", "x = 5"),
+        ("power", "x : range(0, 2 ^ 3)", "x != 8", "x = 8"),
+        ("set", "x : {3, 8}", "x != 8", "x = 8"),
+        ("natural", "x : nat", "x != 0", "x = 0"),
+    ];
+    expect("fail", &Project::new(), "", &ends);
+}
