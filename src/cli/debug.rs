@@ -3,6 +3,7 @@
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 
+use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Inputs, LoadError, Purpose, Selection, Snapshot, Test, Usage};
 use serde_json::json;
@@ -88,7 +89,11 @@ impl PlayArgs {
             selection.purpose = Purpose::Playing;
         }
         // A mistake on the command line cannot be fixed by saving a file, so it is fatal.
-        Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
+        let snapshot = Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
+        // Standard output holds only the address, which a script may read.
+        for note in snapshot.notes.iter() {
+            anstream::eprintln!("{}", printable(note));
+        }
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         let listener =

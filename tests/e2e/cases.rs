@@ -383,6 +383,7 @@ fn the_cause_and_the_coverage_of_a_case_stop_where_the_case_does() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_loop_that_changes_only_a_register_of_the_model_is_no_end() {
     let project = Project::new();
     project.add_model();

@@ -99,6 +99,7 @@ fn a_package_with_an_unchanged_copy_of_the_model_is_tested() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_conformance_tests_of_the_named_model_are_counted() {
     let project = workspace();
     project

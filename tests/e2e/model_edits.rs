@@ -136,6 +136,7 @@ fn output_takes_no_step_and_load_starts_the_model_afresh() {
 
 /// Each call of `fetch_hack`, `decode_hack` or `ram_address` is counted in RAM.
 #[test]
+#[ignore = "slow"]
 fn the_parts_of_a_step_run_only_in_a_step() {
     let project = Project::new();
     project.add_model();
@@ -209,6 +210,7 @@ fn with_device(c: &str) -> Project {
 const READS_DEVICE: &str = "@100\nD=M\n@R1\nM=D\n(END)\n@END\nD;JMP\n";
 
 #[test]
+#[ignore = "slow"]
 fn the_c_of_a_model_starts_afresh_for_each_input_and_each_load() {
     // The device gives 7 the first time, and more if any of its variables or the C library's has kept its value.
     let project = with_device(

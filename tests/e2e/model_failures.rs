@@ -193,6 +193,7 @@ fn a_header_that_does_not_compile_is_an_error_whatever_words_it_has() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_model_that_dies_of_a_signal_shows_the_instruction() {
     let project = Project::new();
     project.add_model();

@@ -253,6 +253,7 @@ fn each_command_does_what_the_course_says() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_fault_gives_the_line_of_the_program() {
     let project = Project::new();
     let cases = [

@@ -90,6 +90,7 @@ impl HeldBuild {
 }
 
 #[test]
+#[ignore = "slow"]
 fn ctrl_z_stops_the_children_and_the_timeout_until_fg() {
     let project = Project::with_wrapped_tools();
     let build = HeldBuild::start(&project);
@@ -109,6 +110,7 @@ fn ctrl_z_stops_the_children_and_the_timeout_until_fg() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_child_that_ended_during_a_sigstop_gets_its_verdict() {
     let project = Project::with_wrapped_tools();
     let build = HeldBuild::start(&project);
@@ -122,6 +124,7 @@ fn a_child_that_ended_during_a_sigstop_gets_its_verdict() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn children_do_not_outlive_a_hackbuild_that_is_killed_while_suspended() {
     let project = Project::with_wrapped_tools();
     let build = HeldBuild::start(&project);

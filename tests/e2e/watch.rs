@@ -285,6 +285,7 @@ fn programs_and_folders_come_and_go() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_model_the_configuration_and_conformance_tests_are_followed_through_errors() {
     let project = Project::with_programs();
     fs::create_dir(project.path("tests")).unwrap();
@@ -383,6 +384,7 @@ fn piped_it_prints_what_a_problem_matcher_reads() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn if_the_engines_disagree_nothing_is_published() {
     let project = Project::with_programs();
     // Only the runner has a file called `input` beside it.

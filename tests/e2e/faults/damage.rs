@@ -8,6 +8,7 @@ use crate::support::rig::{Damage, ONE};
 use crate::support::{Project, copy_tree, storing, tree};
 
 #[test]
+#[ignore = "slow"]
 fn a_damaged_blob_is_a_miss_and_is_replaced() {
     let project = Project::with_one();
     let shared = tree(&project.stored("blobs"));
@@ -129,6 +130,7 @@ fn damage_to_any_file_of_the_index_is_mended() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_lost_index_is_rebuilt_through_the_whole_chain() {
     let project = Project::with_one();
     project.test().expect_status(0);

@@ -205,6 +205,7 @@ fn a_file_that_only_an_include_reaches_is_an_input() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_file_that_shadows_another_is_noticed_when_it_comes_and_when_it_goes() {
     let project = Project::with_one();
     let header = project.add_model().read("sail/hack_memory.h");

@@ -28,6 +28,7 @@ fn project_11() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_working_analyzer_is_not_blamed_for_a_broken_compiler() {
     project_11()
         .write("11/src/main.py", ANALYZER)

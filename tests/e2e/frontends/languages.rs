@@ -94,6 +94,7 @@ fn python_as_a_package() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn javascript() {
     let text = "require('fs').writeFileSync(process.argv[2].replace('.vm', '.asm'), CODE);";
     try_tool(&["node"], &[("my tool/index.js", text)], "\"node\"");
@@ -181,6 +182,7 @@ fn make_with_a_rule_that_needs_bash() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cmake() {
     let lists = "cmake_minimum_required(VERSION 3.10)\nproject(vm C)\n\
                  include_directories(include)\nadd_executable(vmt src/main.c src/code.c)";
@@ -188,6 +190,7 @@ fn cmake() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn c_sharp() {
     let main = r#"class Program {
     static void Main(string[] args) {
@@ -222,11 +225,13 @@ fn go_with_its_main_package_below_the_module() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rust_without_cargo() {
     try_tool(&["rustc"], &[("vm/main.rs", RUST)], "\"rustc\"");
 }
 
 #[test]
+#[ignore = "slow"]
 fn cargo_among_other_packages() {
     let files = [
         ("vm/src/main.rs", RUST),

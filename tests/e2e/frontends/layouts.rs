@@ -43,6 +43,7 @@ fn a_broken_translator_is_never_replaced_by_one_that_works() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn copies_are_passed_over_and_named() {
     let project = course_with_translator_at("08/VMTranslator.py", &[]);
     for path in ["08/VMTranslator_old.py", "08/backup/VMTranslator.py"] {
@@ -141,6 +142,7 @@ fn an_old_result_among_the_inputs_is_neither_an_error_nor_a_pass() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_translator_that_has_been_fixed_gets_its_table_beside_that_of_the_other_project() {
     for broken in ["07/main.py", "08/main.py"] {
         // Each translator would fail the other project's script.

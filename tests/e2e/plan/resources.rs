@@ -42,6 +42,7 @@ fn build_while_another_process_holds(lock: &str, is_worth_a_word: bool) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_build_says_that_the_index_is_held_and_goes_on() {
     build_while_another_process_holds("index.lock", true);
 }

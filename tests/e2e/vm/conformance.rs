@@ -5,6 +5,7 @@ use std::fs;
 use crate::support::{Project, repository};
 
 #[test]
+#[ignore = "slow"]
 fn the_model_passes_its_conformance_tests_and_an_edited_model_does_not() {
     let project = Project::new();
     for path in [

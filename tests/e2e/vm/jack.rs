@@ -246,6 +246,11 @@ fn a_program_of_project_11_says_when_the_courses_compiler_compiled_it() {
         (run.stdout + &run.stderr).contains("does not test your Jack compiler")
     };
     assert!(has_note(&of_course, "11/Seven"));
+    // `play` prints its notes first, and then ends because the port is taken.
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    let run = project.run(&["play", "11/Seven", "--vm", "--port", &port]);
+    assert!(run.stderr.contains("does not test your Jack compiler"));
     assert!(!has_note(&of_course, "09/Square"));
     assert!(!has_note(COMPILER, "11/Seven"));
 }

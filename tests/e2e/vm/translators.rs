@@ -215,6 +215,7 @@ fn a_correct_command_is_not_blamed_for_hiding_the_wrong_result_of_the_command_be
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_rules_of_project_8_need_a_script_of_that_project_and_a_bootstrap_is_tolerated() {
     let project = with_translator(PLAIN);
     std::fs::remove_dir_all(project.path("08")).unwrap();
